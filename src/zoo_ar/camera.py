@@ -5,11 +5,15 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
+from zoo_ar.errors import ZooError
 from zoo_ar.values import Array
 
 ASSUMED_FIELD_OF_VIEW = 60.0
 """Degrees across the longer side of an image that comes without calibration."""
+COEFFICIENTS = {"plumb_bob": (5, 4), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
+"""The lens models, and how many distortion coefficients each may have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,29 @@ class Camera:
         """The stand-in for an uncalibrated camera."""
         focal = max(width, height) / 2 / np.tan(np.radians(ASSUMED_FIELD_OF_VIEW / 2))
         return replace(cls.pinhole(width, height, focal), calibrated=False)
+
+    @classmethod
+    def checked(
+        cls, width: int, height: int, model: str, k: ArrayLike, d: ArrayLike, r: ArrayLike, p: ArrayLike
+    ) -> "Camera":
+        """A camera from CameraInfo's fields. D, R and P may be left empty or zero."""
+        matrix, distortion = np.array(k, float).reshape(3, 3), np.array(d, float).ravel()
+        turn, projection = np.array(r, float).reshape(3, 3), np.array(p, float).reshape(3, 4)
+        if not distortion.any() and model != "equidistant":
+            model, distortion = "plumb_bob", np.zeros(5)
+        if len(distortion) not in COEFFICIENTS.get(model, ()):
+            raise ZooError(f"the lens model '{model}' with {len(distortion)} values is not known")
+        turn = turn if turn.any() else np.eye(3)
+        projection = projection if projection.any() else np.column_stack([matrix, np.zeros(3)])
+        finite = all(np.isfinite(part).all() for part in (matrix, distortion, turn, projection))
+        if not finite or min(*np.diag(matrix), *np.diag(projection)) <= 0:
+            raise ZooError("the calibration must be finite, with positive focal lengths")
+        return cls(width, height, matrix, projection, distortion, model, turn)
+
+    def rectified(self) -> "Camera":
+        """The ideal camera that sees this one's rectified images."""
+        matrix = self.projection[:, :3]
+        return Camera(self.width, self.height, matrix, self.projection, calibrated=self.calibrated)
 
     @property
     def baseline(self) -> float:

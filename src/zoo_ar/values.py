@@ -52,3 +52,16 @@ class Animal:
         """What a visitor reads, such as "Elephant · walking left"."""
         name = self.species.replace("_", " ").capitalize()
         return f"{name} · {self.action} {self.direction}".rstrip(" ·")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What the headset sees at one moment."""
+
+    time: float
+    left: Array
+    right: Array | None = None
+    right_delay: float = 0.0
+    """How much later than the left image the right one was taken."""
+    name: str = ""
+    """The file's name, for a frame from an image folder."""

@@ -1,0 +1,69 @@
+"""From the bytes of a sensor_msgs/Image to an array. Needs no ROS."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from zoo_ar.errors import ZooError
+from zoo_ar.values import Array
+
+NUMERIC = {"32FC2": ("f4", 2), "64FC1": ("f8", 1)}
+BAYER = {
+    "rggb": cv2.COLOR_BayerBG2BGR,
+    "bggr": cv2.COLOR_BayerRG2BGR,
+    "gbrg": cv2.COLOR_BayerGR2BGR,
+    "grbg": cv2.COLOR_BayerGB2BGR,
+}
+COLOURS = {
+    "bgr": (3, None),
+    "rgb": (3, cv2.COLOR_RGB2BGR),
+    "bgra": (4, cv2.COLOR_BGRA2BGR),
+    "rgba": (4, cv2.COLOR_RGBA2BGR),
+    "mono": (1, cv2.COLOR_GRAY2BGR),
+    **{f"bayer_{order}": (1, code) for order, code in BAYER.items()},
+}
+PICTURES = {
+    **{f"{name}{8 * n}": (f"u{n}", *layout) for name, layout in COLOURS.items() for n in (1, 2)},
+    **dict.fromkeys(["yuv422", "uyvy"], ("u1", 2, cv2.COLOR_YUV2BGR_UYVY)),
+    **dict.fromkeys(["yuv422_yuy2", "yuyv"], ("u1", 2, cv2.COLOR_YUV2BGR_YUY2)),
+    "8UC3": ("u1", 3, None),
+    "8UC1": ("u1", 1, cv2.COLOR_GRAY2BGR),
+}
+
+
+def to_bgr(image: Any) -> Array:
+    """A camera's image as 8-bit BGR. For bgr8 this is a view of the message's bytes."""
+    if image.encoding not in PICTURES:
+        raise ZooError(f"the encoding '{image.encoding}' is not a camera picture")
+    kind, channels, conversion = PICTURES[image.encoding]
+    pixels = _view(image, kind, channels)
+    if kind == "u2":
+        pixels = (pixels >> 8).astype(np.uint8)
+    try:
+        return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+    except cv2.error:
+        raise ZooError(f"{image.width}×{image.height} is no size for {image.encoding}") from None
+
+
+def to_numbers(image: Any, encoding: str) -> Array:
+    """A flow field or a matrix, as height x width x channels."""
+    if image.encoding != encoding:
+        raise ZooError(f"expected the encoding {encoding}, not '{image.encoding}'")
+    kind, channels = NUMERIC[encoding]
+    numbers = _view(image, kind, channels).astype(kind, copy=False)
+    if not np.isfinite(numbers).all():
+        raise ZooError("the values are not all finite")
+    return numbers
+
+
+def _view(image: Any, kind: str, channels: int) -> Array:
+    dtype = np.dtype(kind).newbyteorder(">" if image.is_bigendian else "<")
+    width, height, step, pixel = image.width, image.height, image.step, channels * dtype.itemsize
+    if not width or not height:
+        raise ZooError(f"the image is empty ({width}×{height})")
+    if step < width * pixel:
+        raise ZooError(f"a step of {step} is too small for {width} pixels of {image.encoding}")
+    if len(image.data) < step * height:
+        raise ZooError(f"the image is cut off: {len(image.data)} of {step * height} bytes")
+    return np.ndarray((height, width, channels), dtype, image.data, 0, (step, pixel, dtype.itemsize))

@@ -1,0 +1,1 @@
+"""The ROS boundary: conversions and the base of every node."""

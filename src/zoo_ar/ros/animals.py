@@ -1,0 +1,150 @@
+"""Animals as vision_msgs and RViz markers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import Point, Vector3
+from std_msgs.msg import ColorRGBA, Header
+from vision_msgs.msg import (
+    Detection2D,
+    Detection2DArray,
+    Detection3D,
+    Detection3DArray,
+    ObjectHypothesis,
+    ObjectHypothesisWithPose,
+)
+from visualization_msgs.msg import Marker, MarkerArray
+
+from zoo_ar import boxes
+from zoo_ar.camera import Camera
+from zoo_ar.values import DIRECTIONS, UNKNOWN_SPECIES, Animal, Array, Range
+
+
+def detections_message(animals: Sequence[Animal], header: Header) -> Detection2DArray:
+    found = [_detection(animal, header, _species(animal)) for animal in animals]
+    return Detection2DArray(header=header, detections=found)
+
+
+def actions_message(animals: Sequence[Animal], header: Header) -> Detection2DArray:
+    """Every animal, with an empty `class_id` for an action that is not known."""
+    names = [f"{animal.action}_{animal.direction}".strip("_") for animal in animals]
+    found = [
+        _detection(animal, header, [_hypothesis(name, animal.action_score)])
+        for animal, name in zip(animals, names, strict=True)
+    ]
+    return Detection2DArray(header=header, detections=found)
+
+
+def detections_3d_message(
+    animals: Sequence[Animal], header: Header, camera: Camera
+) -> Detection3DArray:
+    """The animals that have a range. A box is as deep as its smaller side."""
+    message = Detection3DArray(header=header)
+    for animal in animals:
+        if animal.range is None:
+            continue
+        position = np.array(animal.range.position)
+        width, height = boxes.sizes(np.array(animal.box)) * position[2] / camera.matrix[0, 0]
+        detection = Detection3D(header=header, id=str(animal.track_id), results=_species(animal))
+        x, y, z = position.tolist()
+        detection.bbox.center.position = Point(x=x, y=y, z=z)
+        detection.bbox.size = Vector3(x=width, y=height, z=min(width, height))
+        sight = np.outer(position, position) / (position @ position)
+        covariance = np.zeros((6, 6))
+        covariance[:3, :3] = animal.range.sigma**2 * sight + (width / 20) ** 2 * (np.eye(3) - sight)
+        for result in detection.results:
+            result.pose.pose, result.pose.covariance = detection.bbox.center, covariance.ravel()
+        message.detections.append(detection)
+    return message
+
+
+def markers_message(animals: Sequence[Animal], located: Detection3DArray) -> MarkerArray:
+    """A translucent box and a caption for each located animal, in place of all earlier ones."""
+    labels = {str(animal.track_id): animal.label for animal in animals}
+    markers = [Marker(header=located.header, action=Marker.DELETEALL)]
+    for detection in located.detections:
+        common = {
+            "header": located.header,
+            "id": int(detection.id),
+            "pose": detection.bbox.center,
+            "lifetime": Duration(sec=1),
+        }
+        green, white = ColorRGBA(r=0.3, g=0.9, b=0.4, a=0.35), ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
+        box = Marker(ns="box", type=Marker.CUBE, scale=detection.bbox.size, color=green, **common)
+        text = Marker(ns="label", type=Marker.TEXT_VIEW_FACING, color=white, **common)
+        text.text, text.scale.z = labels[detection.id].replace("·", "-"), 0.3
+        markers += [box, text]
+    return MarkerArray(markers=markers)
+
+
+def read_boxes(message: Detection2DArray) -> Array:
+    rows = [
+        [box.center.position.x, box.center.position.y, box.size_x, box.size_y]
+        for box in (detection.bbox for detection in message.detections)
+    ]
+    numbers = np.nan_to_num(np.array(rows).reshape(-1, 4), posinf=0, neginf=0)
+    return boxes.from_centre(numbers[:, :2], np.abs(numbers[:, 2:]))
+
+
+def read_animals(
+    detections: Detection2DArray, actions: Detection2DArray, located: Detection3DArray
+) -> list[Animal]:
+    """The animals in `detections`, with the action and range that stand under the same id."""
+    doing = {found.id: found.results[0].hypothesis for found in actions.detections if found.results}
+    ranges = {found.id: _range(found) for found in located.detections}
+    animals, none = [], ObjectHypothesis()
+    for index, (found, box) in enumerate(
+        zip(detections.detections, read_boxes(detections), strict=True)
+    ):
+        best, act = found.results[0].hypothesis if found.results else none, doing.get(found.id, none)
+        action, _, direction = act.class_id.rpartition("_")
+        if direction not in DIRECTIONS:
+            action, direction = act.class_id, ""
+        animals.append(
+            Animal(
+                track_id=int(found.id) if found.id.isdecimal() else hash(found.id or -1 - index),
+                box=tuple(box.tolist()),
+                score=best.score,
+                species=best.class_id or UNKNOWN_SPECIES,
+                species_score=best.score,
+                action=action,
+                direction=direction,
+                action_score=act.score,
+                range=ranges.get(found.id),
+            )
+        )
+    return animals
+
+
+def _range(detection: Detection3D) -> Range | None:
+    at = detection.bbox.center.position
+    position = np.array([at.x, at.y, at.z])
+    if not detection.results or not np.isfinite(position).all() or at.z <= 0:
+        return None
+    covariance = np.reshape(detection.results[0].pose.covariance, (6, 6))[:3, :3]
+    variance = position @ covariance @ position / (position @ position)
+    return Range((at.x, at.y, at.z), abs(variance) ** 0.5)
+
+
+def _species(animal: Animal) -> list[ObjectHypothesisWithPose]:
+    """The score is that of being an animal, times that of being this species if one is named."""
+    named = 1.0 if animal.species == UNKNOWN_SPECIES else animal.species_score
+    return [_hypothesis(animal.species, animal.score * named)]
+
+
+def _hypothesis(name: str, score: float) -> ObjectHypothesisWithPose:
+    result = ObjectHypothesisWithPose()
+    result.hypothesis.class_id, result.hypothesis.score = name, float(score)
+    return result
+
+
+def _detection(
+    animal: Animal, header: Header, results: list[ObjectHypothesisWithPose]
+) -> Detection2D:
+    detection = Detection2D(header=header, id=str(animal.track_id), results=results)
+    x0, y0, x1, y1 = map(float, animal.box)
+    box = detection.bbox
+    box.center.position.x, box.center.position.y = (x0 + x1) / 2, (y0 + y1) / 2
+    box.size_x, box.size_y = x1 - x0, y1 - y0
+    return detection

@@ -1,0 +1,149 @@
+"""The base of every node: checked parameters, a loop that never queues, and diagnostics."""
+
+import time
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, Generic
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import Header
+
+from zoo_ar.camera import Camera
+from zoo_ar.errors import ZooError
+from zoo_ar.ros.process import stopping
+from zoo_ar.ros.sensors import read_info, seconds
+from zoo_ar.settings import Settings, allowed, parse
+from zoo_ar.values import Array
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+SILENCE = 3.0
+"""Seconds without a frame after which a node calls its input stale."""
+
+
+class ZooNode(Node, Generic[Settings]):
+    """Callbacks only store what arrives. `step` then works on the newest of it."""
+
+    def __init__(self, name: str, settings: type[Settings]) -> None:
+        super().__init__(name)
+        given = {}
+        for entry in fields(settings):  # type: ignore[arg-type]
+            descriptor = ParameterDescriptor(
+                description=entry.metadata["about"],
+                additional_constraints=allowed(entry),
+                read_only=True,
+                dynamic_typing=True,
+            )
+            default = ",".join(entry.default) if isinstance(entry.default, tuple) else entry.default
+            given[entry.name] = self.declare_parameter(entry.name, default, descriptor).value
+        self.settings = parse(settings, given)
+        self.finished = False
+        self.dropped = 0
+        """Frames that were skipped because a newer one had arrived."""
+        self._received = 0
+        self._latencies: list[float] = []
+        self._last_frame = self._last_report = time.monotonic()
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 4)
+        self.create_timer(1.0, self._report)
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+    def subscribe(self, kind: type, topic: str, store: Callable[[Any], None], depth: int = 1) -> None:
+        """Subscribe best effort, which matches every publisher. A bad message is dropped."""
+
+        def receive(message: Any) -> None:
+            self._received += 1
+            try:
+                store(message)
+            except ZooError as error:
+                self.warn(f"dropped a message on {self.resolve_topic_name(topic)}: {error}")
+
+        quality = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self.create_subscription(kind, topic, receive, quality)
+
+    def warn(self, text: str) -> None:
+        self.get_logger().warning(text, throttle_duration_sec=10.0)
+
+    def now(self) -> float:
+        return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def receive(self, timeout: float) -> None:
+        """Wait for a message, then take all that are ready."""
+        for _ in range(100):
+            before = self._received
+            self._spinner.spin_once(timeout_sec=timeout)
+            if self._received == before:
+                return
+            timeout = 0.0
+
+    @property
+    def running(self) -> bool:
+        return not (self.finished or stopping.is_set())
+
+    def run(self) -> None:
+        while self.running:
+            self.receive(timeout=0.1)
+            self.step()
+
+    def step(self) -> None:
+        raise NotImplementedError
+
+    def count_frame(self, header: Header) -> None:
+        """Note that the frame with this header is done."""
+        self._latencies.append(self.now() - seconds(header))
+        self._last_frame = time.monotonic()
+
+    def _report(self) -> None:
+        now, latencies = time.monotonic(), self._latencies
+        stale = now - self._last_frame > SILENCE
+        values = {
+            "rate_hz": f"{len(latencies) / (now - self._last_report):.1f}",
+            "latency_p95_ms": f"{1000 * np.percentile(latencies, 95):.1f}" if latencies else "",
+            "dropped_frames": str(self.dropped),
+        }
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.STALE if stale else DiagnosticStatus.OK,
+            name=self.get_fully_qualified_name(),
+            message="no frames arrive" if stale else "running",
+            hardware_id="zoo_ar",
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+        )
+        header = Header(stamp=self.get_clock().now().to_msg())
+        self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))
+        self._latencies, self._last_report = [], now
+
+
+class CameraWatch:
+    """The calibration that goes with an image topic."""
+
+    def __init__(self, node: ZooNode[Any], image_topic: str, info_topic: str) -> None:
+        self._node = node
+        self._rectified = "rect" in node.resolve_topic_name(image_topic).rpartition("/")[2]
+        self._told: Camera | None = None
+        self._fields: tuple[Any, ...] = ()
+        self._assumed = Camera.assumed(1, 1)
+        node.subscribe(CameraInfo, info_topic, self._store)
+
+    def _store(self, info: CameraInfo) -> None:
+        current = (info.width, info.height, info.distortion_model, *info.k, *info.d, *info.p)
+        if current != self._fields:
+            self._told, self._fields = read_info(info, self._rectified), current
+
+    def camera(self, image: Array) -> Camera:
+        """The calibration if it is for this image's size, else an assumed one."""
+        height, width = image.shape[:2]
+        if told := self._told:
+            if (told.width, told.height) == (width, height):
+                return told
+            self._node.warn(
+                f"the calibration is for {told.width}×{told.height} but the images are "
+                f"{width}×{height}; going on without it"
+            )
+        if (self._assumed.width, self._assumed.height) != (width, height):
+            self._assumed = Camera.assumed(width, height)
+        return self._assumed

@@ -1,0 +1,1 @@
+"""The zoo-ar command and the library calls behind it."""
