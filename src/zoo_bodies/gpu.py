@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -17,7 +18,7 @@ class Texture:
         self.handle = GL.glGenTextures(1)
         self.bind()
         height, width, channels = image.shape
-        rgba = image if channels == 4 else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+        rgba: Any = image if channels == 4 else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
         GL.glTexImage2D(
             GL.GL_TEXTURE_2D,
             0,

@@ -1,6 +1,6 @@
 """The ground and the sky: one painted panorama, draped over a flat disc and a far wall.
 
-The panorama's rows are angles as the visitor sees them, so the ground stays sharp up to the horizon
+The panorama's rows are slopes as the visitor sees them, so the ground stays sharp up to the horizon
 without anisotropic filtering, which software rendering cannot afford.
 """
 
@@ -15,9 +15,9 @@ from zoo_bodies.paint import mix, noise, ramp, to_bytes
 EYE_HEIGHT = 1.6
 HORIZON = 150.0
 """Metres to the wall that carries the sky."""
-ACROSS, UPWARD = np.radians(60), np.radians(34)
-"""The panorama reaches this far to each side of the x axis, and up and down. Then it mirrors."""
-WIDTH, ROWS = 1216, 352
+ACROSS, UPWARD = np.radians(60), 0.66
+"""The panorama spans this angle left and right, and this slope up and down. Then it mirrors."""
+WIDTH, ROWS = 1216, 368
 
 Rgb = tuple[float, float, float]
 
@@ -31,7 +31,7 @@ class Landscape:
     ambient: Rgb = (0.56, 0.58, 0.63)
     sky: Rgb = (0.33, 0.54, 0.86)
     haze: Rgb = (0.8, 0.86, 0.92)
-    clouds: float = 0.45
+    clouds: float = 0.55
     grass: Rgb = (0.42, 0.5, 0.2)
     soil: Rgb = (0.7, 0.6, 0.43)
     bare: float = 0.36
@@ -73,24 +73,24 @@ class Landscape:
         """RGB bytes, with the ground's nearest row first and the top of the sky last."""
         rng = np.random.default_rng(self.seed)
         bearing = np.linspace(-ACROSS, ACROSS, WIDTH, dtype=np.float32)[None]
-        angle = ((np.arange(ROWS) + 0.5) * UPWARD / ROWS).astype(np.float32)[:, None]
-        ground, sky = self._ground(rng, bearing, angle), self._sky(rng, bearing, angle)
+        slope = ((np.arange(ROWS) + 0.5) * UPWARD / ROWS).astype(np.float32)[:, None]
+        ground, sky = self._ground(rng, bearing, slope), self._sky(rng, bearing, slope)
         return np.vstack([ground[::-1], sky])
 
     def _ground(self, rng: np.random.Generator, bearing: Array, dip: Array) -> Array:
-        distance = np.minimum(EYE_HEIGHT / np.tan(dip), HORIZON)
+        distance = np.minimum(EYE_HEIGHT / dip, HORIZON)
         x, y = distance * np.cos(bearing), distance * np.sin(bearing)
         # Blades stand upright, so they are painted in view angles, finer with distance.
-        near, far = (noise(rng, bearing * k, dip * k * 0.4) for k in (190, 330))
+        near, far = (noise(rng, bearing * k, dip * k * 0.4) for k in (260, 380))
         blades = near * ramp(8, 3, distance) + far * ramp(2, 6, distance) * ramp(25, 7, distance)
         clumps = noise(rng, bearing * 45, np.log(distance) * 22, 2) * ramp(70, 10, distance)
         grain = noise(rng, bearing * 300, dip * 300)
         cover = noise(rng, x * 0.22, y * 0.22, 4) + 0.3 * clumps + 0.25 * blades + 0.2 * grain
         grassy = ramp(-0.9, 0.9, cover + 4 * (0.5 - self.bare))
-        dry = ramp(-2, 2.5, noise(rng, x * 0.6, y * 0.6, 2) + 0.6 * blades)
+        dry = ramp(-2, 2.5, noise(rng, x * 0.6, y * 0.6, 2) + 0.4 * blades)
         grass = mix(np.multiply(self.grass, 0.85), np.multiply(self.grass, (1.4, 1.15, 1.3)), dry)
         detail = 0.055 * grain + 0.04 * noise(rng, x * 3, y * 3, 3) * ramp(40, 8, distance)
-        detail += grassy * (0.1 * blades + 0.055 * clumps)
+        detail += grassy * (0.08 * blades + 0.055 * clumps)
         colour = mix(self.soil, grass, grassy) * (1 + detail)[..., None]
         colour *= (0.92 * self.daylight).astype(np.float32)
         return to_bytes(mix(colour, self.haze, haze(distance)))
@@ -120,16 +120,21 @@ def haze(distance: Array | float) -> Array:
 
 
 def dome() -> tuple[Array, Array]:
-    """The vertices (x, y, z, u, v) and triangles that the panorama is draped over."""
-    dips = np.geomspace(UPWARD, np.arctan(EYE_HEIGHT / HORIZON), 18)
-    rises = np.linspace(0, UPWARD, 4)
-    radius = np.concatenate([[0, 0.6, 1.3], EYE_HEIGHT / np.tan(dips), [HORIZON] * 4, [0]])
-    height = np.concatenate([np.zeros(21), EYE_HEIGHT + HORIZON * np.tan(rises), [HORIZON]])
-    row = np.concatenate([[-0.5, -0.99, -0.55], -dips / UPWARD, rises / UPWARD * 0.99, [0.6]])
+    """Vertices (x, y, z, u q, v q, q) and triangles. On the ground q is the distance."""
+    near, top = EYE_HEIGHT / UPWARD, EYE_HEIGHT + HORIZON * UPWARD
+    rings = [
+        (0, 0, 0.3, near),
+        (near, 0, 0, near),
+        (HORIZON, 0, 0.5 - near / HORIZON / 2, HORIZON),
+        (HORIZON, EYE_HEIGHT, 0.5, HORIZON),
+        (HORIZON, top, 1, HORIZON),
+        (0, top, 0.7, HORIZON),
+    ]
+    radius, height, v, q = np.array(rings).T
     bearing = np.linspace(-np.pi, np.pi, 37)[:, None]
     x, y = radius * np.cos(bearing), radius * np.sin(bearing)
     u = 0.5 + np.arcsin(np.sin(np.pi / 2 * bearing / ACROSS)) / np.pi
-    vertices = np.stack(np.broadcast_arrays(x, y, height, u, (1 + row) / 2), axis=-1)
+    vertices = np.stack(np.broadcast_arrays(x, y, height, u * q, v * q, q), axis=-1)
     i = np.arange(x.size).reshape(x.shape)
     corners = [i[:-1, :-1], i[:-1, 1:], i[1:, 1:], i[:-1, :-1], i[1:, 1:], i[1:, :-1]]
-    return vertices.reshape(-1, 5), np.stack(corners, axis=-1).reshape(-1, 3)
+    return vertices.reshape(-1, 6), np.stack(corners, axis=-1).reshape(-1, 3)

@@ -60,7 +60,7 @@ class ZooRenderer:
         )
         GL.glBlendFunc(GL.GL_ONE, GL.GL_ONE_MINUS_SRC_ALPHA)
         GL.glFrontFace(GL.GL_CW)
-        self._backdrop = Shader(shaders.SCENERY, shaders.PLAIN)
+        self._backdrop = Shader(shaders.DOME, shaders.PROJECTED)
         self._cut_out = Shader(shaders.SCENERY, shaders.CUT_OUT)
         self._animal = Shader(shaders.ANIMAL, shaders.LIT)
         self._shadow = Shader(shaders.SHADOW, shaders.DARK)

@@ -62,12 +62,24 @@ void main() {
     gl_Position = view * vec4(position, 1);
 }"""
 
+DOME = """
+layout(location = 0) in vec3 position;
+layout(location = 1) in vec3 uvq;
+uniform mat4 view;
+out vec3 at;
+void main() { at = uvq; gl_Position = view * vec4(position, 1); }"""
+
 SCREEN = """
 layout(location = 0) in vec2 corner;
 out vec2 at;
 void main() { at = corner; gl_Position = vec4(2 * corner - 1, 0, 1); }"""
 
 _FRAGMENT = "uniform sampler2D image; in vec2 at; out vec4 colour;\n"
+PROJECTED = """
+uniform sampler2D image;
+in vec3 at;
+out vec4 colour;
+void main() { colour = textureProj(image, at); }"""
 PLAIN = _FRAGMENT + "void main() { colour = texture(image, at); }"
 LIT = (
     _FRAGMENT
@@ -111,7 +123,8 @@ class Shader:
         for name, given in uniforms.items():
             if name not in self._locations:
                 self._locations[name] = GL.glGetUniformLocation(self._program, name)
-            location, value = self._locations[name], np.asarray(given, np.float32)
+            location = self._locations[name]
+            value: Any = np.asarray(given, np.float32)
             if value.ndim == 0:
                 GL.glUniform1f(location, float(value))
             elif value.ndim == 1:

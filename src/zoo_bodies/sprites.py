@@ -19,7 +19,9 @@ def _blank() -> Array:
 
 
 def _line(image: Array, start: Array, end: Array, colour: tuple[float, ...], width: int) -> None:
-    cv2.line(image, np.int_(start).tolist(), np.int_(end).tolist(), colour, width, cv2.LINE_AA)
+    cv2.line(
+        image, start.astype(int).tolist(), end.astype(int).tolist(), colour, width, cv2.LINE_AA
+    )
 
 
 def _plant(rng: np.random.Generator, crown: tuple[int, int, int], fork: int, clumps: int) -> Array:

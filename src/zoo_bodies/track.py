@@ -88,13 +88,14 @@ class Track:
         return (laps + lifts).ravel(), (laps + lands).ravel()
 
     def action(self, t: float) -> str:
-        return self._script[np.searchsorted(self._ends[:-1], t % self.period, "right")].action
+        step = int(np.searchsorted(self._ends[:-1], t % self.period, "right"))
+        return self._script[step].action
 
     def blend(self, t: float) -> dict[str, float]:
         """The weight of each action that shows at a time."""
         weights: dict[str, float] = {}
         shares = self._shares(np.array([t % self.period]))[0]
-        for i in np.flatnonzero(shares):
+        for i in np.flatnonzero(shares).tolist():
             action = self._script[i].action
             weights[action] = weights.get(action, 0.0) + float(shares[i])
         return weights

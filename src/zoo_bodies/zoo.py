@@ -13,7 +13,7 @@ from zoo_bodies.scenery import Scenery, arrange
 from zoo_bodies.species import SPECIES
 from zoo_bodies.track import Step
 
-DEMO_SECONDS = 64.0
+DEMO_SECONDS = 50.0
 """The default zoo's animals are back where they started after this long."""
 CLIP_SECONDS = 3.0
 """A random zoo's animals keep their action, and keep apart, from time 0 to this."""
@@ -35,41 +35,41 @@ class Zoo:
     def default(cls) -> "Zoo":
         """The demo. Each script turns by half a circle, so two laps of it close a loop."""
         elephant = [
-            Step("walking", 2.5),
-            Step("standing", 5),
-            Step("walking", 2.5, turn=90, pace=0.7),
-            Step("running", 1.5, pace=0.75),
-            Step("walking", 2.5, turn=90, pace=0.7),
-            Step("feeding", 9),
-            Step("resting", 6),
-            Step("standing", 3),
+            Step("walking", 1, pace=0.85),
+            Step("feeding", 6),
+            Step("resting", 5),
+            Step("standing", 1.5),
+            Step("walking", 2, turn=-90, pace=0.6),
+            Step("running", 1.5, pace=0.72),
+            Step("walking", 2, turn=-90, pace=0.6),
+            Step("standing", 6),
         ]
         zebra = [
-            Step("walking", 1.5),
-            Step("running", 1.5, pace=0.8),
-            Step("walking", 2, turn=90, pace=0.7),
-            Step("walking", 1.5),
-            Step("walking", 2, turn=90, pace=0.7),
-            Step("feeding", 8),
-            Step("standing", 5),
-            Step("resting", 7),
-            Step("standing", 3.5),
+            Step("walking", 1, pace=0.7),
+            Step("running", 1.5, pace=0.7),
+            Step("walking", 2, turn=90, pace=0.6),
+            Step("standing", 4.5),
+            Step("walking", 1.5, pace=0.8),
+            Step("walking", 2, turn=90, pace=0.6),
+            Step("resting", 5),
+            Step("standing", 1.5),
+            Step("feeding", 6),
         ]
         giraffe = [
-            Step("walking", 2.5),
-            Step("feeding", 7),
-            Step("standing", 4),
-            Step("walking", 2.5, turn=-90, pace=0.6),
-            Step("running", 1.2, pace=0.7),
-            Step("walking", 2.5, turn=-90, pace=0.6),
-            Step("standing", 6.3),
-            Step("resting", 6),
+            Step("walking", 1, pace=0.85),
+            Step("standing", 6),
+            Step("walking", 2, turn=90, pace=0.5),
+            Step("running", 1.5, pace=0.6),
+            Step("walking", 2, turn=90, pace=0.5),
+            Step("resting", 5),
+            Step("standing", 1.5),
+            Step("feeding", 6),
         ]
         return cls(
             [
-                Resident("elephant", (17, 2.5), 90, elephant, seed=1),
-                Resident("zebra", (7, 3), -90, zebra, seed=2),
-                Resident("giraffe", (17, -2.5), -90, giraffe, seed=3),
+                Resident("elephant", (17.7, 2.9), -90, elephant, seed=1, head_start=12.5),
+                Resident("zebra", (10.7, -3.5), 75, zebra, seed=2, head_start=22.5),
+                Resident("giraffe", (16.9, -2.4), 95, giraffe, seed=3, head_start=29.5),
             ]
         )
 
