@@ -1,7 +1,7 @@
 """Camera geometry, as ROS's CameraInfo describes it."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -36,14 +36,22 @@ class Camera:
         return cls(width, height, matrix, np.column_stack([matrix, [-focal * baseline, 0, 0]]))
 
     @classmethod
+    @lru_cache(maxsize=8)
     def assumed(cls, width: int, height: int) -> "Camera":
-        """The stand-in for an uncalibrated camera."""
+        """The stand-in for an uncalibrated camera: the same object for the same size."""
         focal = max(width, height) / 2 / np.tan(np.radians(ASSUMED_FIELD_OF_VIEW / 2))
         return replace(cls.pinhole(width, height, focal), calibrated=False)
 
     @classmethod
     def checked(
-        cls, width: int, height: int, model: str, k: ArrayLike, d: ArrayLike, r: ArrayLike, p: ArrayLike
+        cls,
+        width: int,
+        height: int,
+        model: str,
+        k: ArrayLike,
+        d: ArrayLike,
+        r: ArrayLike,
+        p: ArrayLike,
     ) -> "Camera":
         """A camera from CameraInfo's fields. D, R and P may be left empty or zero."""
         matrix, distortion = np.array(k, float).reshape(3, 3), np.array(d, float).ravel()

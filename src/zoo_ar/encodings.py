@@ -66,4 +66,6 @@ def _view(image: Any, kind: str, channels: int) -> Array:
         raise ZooError(f"a step of {step} is too small for {width} pixels of {image.encoding}")
     if len(image.data) < step * height:
         raise ZooError(f"the image is cut off: {len(image.data)} of {step * height} bytes")
-    return np.ndarray((height, width, channels), dtype, image.data, 0, (step, pixel, dtype.itemsize))
+    return np.ndarray(
+        (height, width, channels), dtype, image.data, 0, (step, pixel, dtype.itemsize)
+    )

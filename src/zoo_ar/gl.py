@@ -1,7 +1,6 @@
-"""OpenGL 3.3 contexts, off screen or in a window, and the few helpers that every renderer needs.
+"""An OpenGL 3.3 context that needs no screen, and the few helpers that every renderer needs.
 
-PyOpenGL is bound to EGL, so import `GL` from here. Its calls reach a window's context as well,
-because libglvnd sends them to whichever context is current.
+PyOpenGL has to be bound to EGL before it loads, so import `GL` from here.
 """
 
 import ctypes

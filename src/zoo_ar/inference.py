@@ -8,7 +8,7 @@ from zoo_ar.values import Array
 
 # OpenVINO reports its use over the network on import, unless this module cannot be imported.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-import openvino
+import openvino  # noqa: E402
 
 
 class Network:

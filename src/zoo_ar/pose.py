@@ -42,8 +42,8 @@ class PoseHistory:
         self._poses: deque[tuple[float, Pose]] = deque(maxlen=2000)
 
     @property
-    def newest(self) -> float | None:
-        return self._poses[-1][0] if self._poses else None
+    def newest(self) -> float:
+        return self._poses[-1][0] if self._poses else float("-inf")
 
     def add(self, time: float, pose: Pose) -> None:
         if self._poses and time < self._poses[-1][0] - 1:
@@ -62,7 +62,9 @@ class PoseHistory:
             return None
         share = min((time - start) / (end - start), 2.0)
         turn = part_of(first.rotation.T @ second.rotation, share)
-        return Pose(first.rotation @ turn, first.position + share * (second.position - first.position))
+        return Pose(
+            first.rotation @ turn, first.position + share * (second.position - first.position)
+        )
 
     def turn(self, start: float, end: float) -> Array | None:
         """The rotation that takes a still ray in the optical frame at `start` to that at `end`."""

@@ -22,12 +22,18 @@ def setting(
     return field(default=default, metadata={"about": about, "within": within, "choices": choices})
 
 
-def refuse_unknown(names: Iterable[object], known: Iterable[str], kind: str) -> None:
+def refuse_unknown(
+    names: Iterable[object], known: Iterable[str], kind: str, only_near_misses: bool = False
+) -> None:
     """Raise for the first name that is not known, and suggest the nearest one that is."""
     known = list(known)
     for name in names:
         if name not in known:
-            close = difflib.get_close_matches(str(name).lower(), known, 1)
+            close = difflib.get_close_matches(
+                str(name).lower(), known, 1, 0.85 if only_near_misses else 0.6
+            )
+            if only_near_misses and not close:
+                continue
             hint = f"did you mean '{close[0]}'?" if close else f"known: {', '.join(known)}"
             raise ZooError(f"unknown {kind} '{name}'; {hint}")
 
@@ -50,8 +56,21 @@ def allowed(entry: Field[Any]) -> str:
     return {bool: "true or false", tuple: "a list of names", str: "text"}[type(entry.default)]
 
 
+def default_of(entry: Field[Any]) -> str:
+    """The default as a user would type it."""
+    value = entry.default
+    return ",".join(value) if isinstance(value, tuple) else str(value).lower().removesuffix(".0")
+
+
+def describe(entry: Field[Any]) -> str:
+    takes = "" if allowed(entry) == "text" else f" Takes {allowed(entry)}."
+    default = f" Default: {default_of(entry)}." if default_of(entry) else ""
+    return f"{entry.metadata['about']}{takes}{default}"
+
+
 def _convert(entry: Field[Any], value: Any) -> Any:
-    kind, text = type(entry.default), "" if value is None else str(value)
+    kind: Any = type(entry.default)
+    text = "" if value is None else str(value)
     try:
         if kind is bool:
             return SWITCHES[text.lower()]

@@ -11,6 +11,8 @@ UNKNOWN_SPECIES = "animal"
 ACTIONS = ("standing", "walking", "running", "feeding", "resting")
 MOVING_ACTIONS = ("walking", "running")
 DIRECTIONS = ("left", "right", "toward", "away")
+EYE_GAP = 0.03
+"""Seconds by which the two eyes' stamps may differ."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,13 @@ class Animal:
     range: Range | None = None
 
     @property
+    def name(self) -> str:
+        return self.species.replace("_", " ").capitalize()
+
+    @property
     def label(self) -> str:
-        """What a visitor reads, such as "Elephant · walking left"."""
-        name = self.species.replace("_", " ").capitalize()
-        return f"{name} · {self.action} {self.direction}".rstrip(" ·")
+        """Such as "Elephant · walking left"."""
+        return f"{self.name} · {self.action} {self.direction}".rstrip(" ·")
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,10 @@ def read_animals(
     for index, (found, box) in enumerate(
         zip(detections.detections, read_boxes(detections), strict=True)
     ):
-        best, act = found.results[0].hypothesis if found.results else none, doing.get(found.id, none)
+        best, act = (
+            found.results[0].hypothesis if found.results else none,
+            doing.get(found.id, none),
+        )
         action, _, direction = act.class_id.rpartition("_")
         if direction not in DIRECTIONS:
             action, direction = act.class_id, ""

@@ -53,7 +53,9 @@ class ZooNode(Node, Generic[Settings]):
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
-    def subscribe(self, kind: type, topic: str, store: Callable[[Any], None], depth: int = 1) -> None:
+    def subscribe(
+        self, kind: type, topic: str, store: Callable[[Any], None], depth: int = 1
+    ) -> None:
         """Subscribe best effort, which matches every publisher. A bad message is dropped."""
 
         def receive(message: Any) -> None:
@@ -124,26 +126,23 @@ class CameraWatch:
     def __init__(self, node: ZooNode[Any], image_topic: str, info_topic: str) -> None:
         self._node = node
         self._rectified = "rect" in node.resolve_topic_name(image_topic).rpartition("/")[2]
-        self._told: Camera | None = None
+        self.told: Camera | None = None
         self._fields: tuple[Any, ...] = ()
-        self._assumed = Camera.assumed(1, 1)
         node.subscribe(CameraInfo, info_topic, self._store)
 
     def _store(self, info: CameraInfo) -> None:
         current = (info.width, info.height, info.distortion_model, *info.k, *info.d, *info.p)
         if current != self._fields:
-            self._told, self._fields = read_info(info, self._rectified), current
+            self.told, self._fields = read_info(info, self._rectified), current
 
     def camera(self, image: Array) -> Camera:
         """The calibration if it is for this image's size, else an assumed one."""
         height, width = image.shape[:2]
-        if told := self._told:
+        if told := self.told:
             if (told.width, told.height) == (width, height):
                 return told
             self._node.warn(
                 f"the calibration is for {told.width}×{told.height} but the images are "
                 f"{width}×{height}; going on without it"
             )
-        if (self._assumed.width, self._assumed.height) != (width, height):
-            self._assumed = Camera.assumed(width, height)
-        return self._assumed
+        return Camera.assumed(width, height)

@@ -1,0 +1,1 @@
+"""Dense optical flow with the camera's own motion removed."""

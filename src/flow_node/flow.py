@@ -1,0 +1,109 @@
+"""Dense flow with the camera's motion removed."""
+
+import cv2
+import numpy as np
+
+from flow_node.background import fit_background, outside
+from flow_node.settings import FlowSettings
+from zoo_ar import motion
+from zoo_ar.camera import Camera
+from zoo_ar.images import shrink
+from zoo_ar.values import Array, Flow
+
+CELL = 8
+"""The background is sampled, and its motion evaluated, once per cell of this many flow pixels."""
+LEAST_TEXTURE = 2.0
+LONGEST_STEP = 1.0
+"""Seconds between two frames beyond which nothing is said about the motion between them."""
+NO_ANIMALS = np.zeros((0, 4))
+
+
+class FlowEstimator:
+    def __init__(self, settings: FlowSettings) -> None:
+        self._settings = settings
+        self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._dis.setFinestScale(0)
+        self._dis.setPatchStride(6)
+        self._dis.setGradientDescentIterations(8)
+        self.reset()
+
+    def reset(self) -> None:
+        self.prior = motion.PosePrior()
+        """Give the head's poses to `prior.poses`."""
+        self._total = np.eye(3)
+        self._previous: tuple[float, Array, Camera] | None = None
+
+    def update(
+        self, time: float, image: Array, camera: Camera, animals: Array = NO_ANIMALS
+    ) -> Flow:
+        """The flow since the last frame. `animals` holds the latest known boxes."""
+        source = np.array(image.shape[1::-1])
+        cells = np.maximum(np.round(source * self._settings.flow_size / source.max() / CELL), 4)
+        size = (int(cells[0]) * CELL, int(cells[1]) * CELL)
+        grey = cv2.cvtColor(shrink(image, size), cv2.COLOR_BGR2GRAY)
+        previous, self._previous = self._previous, (time, grey, camera)
+        if previous is None or previous[2] is not camera:
+            self._grid = _Grid(camera, size)
+        elif 0 < time - previous[0] <= LONGEST_STEP:
+            return self._measure(previous[0], time, previous[1], grey, animals)
+        return Flow(np.zeros((*grey.shape, 2), np.float32), self._total)
+
+    def _measure(self, start: float, end: float, before: Array, now: Array, animals: Array) -> Flow:
+        grid, turn = self._grid, self.prior.turn(start, end)
+        expected = np.eye(3) if turn is None else grid.camera.homography(turn)
+        guess = None if turn is None else grid.backward_flow(expected)
+        # From this frame back to the last, so that the field lines up with this frame's boxes.
+        backward = self._dis.calc(now, before, guess)  # type: ignore[arg-type]
+
+        texture = cv2.resize(
+            cv2.convertScaleAbs(cv2.Laplacian(now, cv2.CV_16S)),
+            grid.cells,
+            interpolation=cv2.INTER_AREA,
+        )
+        origins = grid.points + cv2.resize(backward, grid.cells).reshape(-1, 2) * grid.scale
+        usable = texture.ravel() >= min(LEAST_TEXTURE, np.percentile(texture, 70))
+        usable &= (texture.ravel() > 0) & grid.holds(origins)
+        pairs, tolerance = (grid.camera.undistort(origins), grid.undistorted), 0.3 * grid.scale[0]
+        clear = usable & outside(grid.points, animals)
+        step = fit_background(pairs[0][clear], pairs[1][clear], clear.mean(), tolerance)
+        if step is not None:
+            self.prior.check(start, end, step, grid.camera)
+        elif turn is None:  # An animal fills the view: most of it has to stand for the background.
+            step = fit_background(pairs[0][usable], pairs[1][usable], 0.0, tolerance)
+        step = expected if step is None else step
+        self._total = motion.accumulate(self._total, step, grid.camera)
+
+        # Flow means nothing on a blank wall, or where the last frame did not reach.
+        seen = grid.holds(grid.origins(step)).reshape(texture.shape)
+        trust = np.minimum(cv2.dilate(texture, np.ones((3, 3))) / LEAST_TEXTURE, 1) * seen
+        gain = (trust[..., None] * grid.scale / (end - start)).astype(np.float32)
+        field = (grid.backward_flow(step) - backward) * cv2.resize(gain, grid.size)
+        return Flow(field, self._total)
+
+
+class _Grid:
+    """The centres of the flow field's cells, in source pixels."""
+
+    def __init__(self, camera: Camera, size: tuple[int, int]) -> None:
+        self.camera, self.size = camera, size
+        self.cells = (size[0] // CELL, size[1] // CELL)
+        self._source = np.array([camera.width, camera.height])
+        self.scale = self._source / size
+        across, down = np.meshgrid(np.arange(self.cells[0]), np.arange(self.cells[1]))
+        self.points = (
+            np.column_stack([across.ravel(), down.ravel()]) + 0.5
+        ) * CELL * self.scale - 0.5
+        self.undistorted = camera.undistort(self.points)
+
+    def holds(self, points: Array) -> Array:
+        return ((points >= self.scale) & (points < self._source - self.scale)).all(1)
+
+    def origins(self, step: Array) -> Array:
+        """Where each cell's background was before the camera moved by `step`."""
+        moved = motion.transform(np.linalg.inv(step), self.undistorted)
+        return self.camera.distort(np.nan_to_num(moved, nan=-1.0))
+
+    def backward_flow(self, step: Array) -> Array:
+        """The flow that `step` alone would cause, at every pixel of the field."""
+        coarse = (self.origins(step) - self.points) / self.scale
+        return cv2.resize(coarse.reshape(self.cells[1], -1, 2).astype(np.float32), self.size)

@@ -1,0 +1,53 @@
+"""flow_node: images in, flow and camera motion out."""
+
+from geometry_msgs.msg import PoseStamped
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+from vision_msgs.msg import Detection2DArray
+
+from flow_node.flow import NO_ANIMALS, FlowEstimator
+from flow_node.settings import FlowSettings
+from zoo_ar.encodings import to_bgr
+from zoo_ar.ros import topics
+from zoo_ar.ros.animals import read_boxes
+from zoo_ar.ros.node import CameraWatch, ZooNode
+from zoo_ar.ros.sensors import image_message, read_pose, seconds
+from zoo_ar.values import Array
+
+MASK_LIFE = 0.5
+"""Seconds for which boxes still say where the animals are."""
+
+
+class FlowNode(ZooNode[FlowSettings]):
+    def __init__(self) -> None:
+        super().__init__("flow_node", FlowSettings)
+        self._estimator = FlowEstimator(self.settings)
+        self._newest: tuple[Header, Array] | None = None
+        self._animals = (0.0, NO_ANIMALS)
+        self._flow = self.create_publisher(Image, topics.FLOW, 2)
+        self._motion = self.create_publisher(Image, topics.CAMERA_MOTION, 4)
+        self._lens = CameraWatch(self, topics.LEFT, topics.LEFT_INFO)
+        self.subscribe(PoseStamped, topics.POSE, self._store_pose, depth=16)
+        self.subscribe(Detection2DArray, topics.DETECTIONS, self._store_animals)
+        self.subscribe(Image, topics.LEFT, self._store_image, depth=2)
+
+    def _store_pose(self, message: PoseStamped) -> None:
+        self._estimator.prior.poses.add(seconds(message.header), read_pose(message))
+
+    def _store_animals(self, message: Detection2DArray) -> None:
+        self._animals = (seconds(message.header), read_boxes(message))
+
+    def _store_image(self, message: Image) -> None:
+        self.dropped += self._newest is not None
+        self._newest = (message.header, to_bgr(message))
+
+    def step(self) -> None:
+        if self._newest is None:
+            return
+        (header, image), self._newest = self._newest, None
+        time, (seen_at, animals) = seconds(header), self._animals
+        mask = animals if abs(time - seen_at) < MASK_LIFE else NO_ANIMALS
+        flow = self._estimator.update(time, image, self._lens.camera(image), mask)
+        self._motion.publish(image_message(flow.camera_motion, header))
+        self._flow.publish(image_message(flow.field, header))
+        self.count_frame(header)
