@@ -11,10 +11,22 @@ SEARCH = 32
 """Disparities tried, in the patch's pixels. The patches need this much room left of the box."""
 BEHIND = 2
 """How many of them are negative, so that the far background finds its match too."""
+REACH = SEARCH - BEHIND - 2
+"""The largest disparity that is reported."""
 BLOCK = 5
-STEPS = 4
-"""Histogram bins per pixel."""
 LEAST_SCORE = 0.07
+"""The share of the box that a layer must fill, after what it fills around the box is deducted."""
+MOST_LIKENESS = 0.8
+"""The correlation of a texture with itself, further along the row, that makes it ambiguous."""
+
+STEPS = 4
+LEVELS = np.arange((SEARCH + 2) * STEPS) / STEPS - BEHIND - 1
+"""The disparity of each histogram bin. The first holds the pixels without a match."""
+WIDTHS = 0.3 + 0.1 * np.abs(LEVELS)
+"""How far a layer reaches from its level: matching noise, and the depth of a body."""
+LAYERS = np.maximum(1 - ((LEVELS - LEVELS[:, None]) / WIDTHS[:, None]) ** 2, 0) * (LEVELS > -BEHIND)
+
+Window = tuple[slice, slice]
 
 
 class Disparity(NamedTuple):
@@ -32,16 +44,18 @@ class Matcher:
         self._blocks.setTextureThreshold(3 * BLOCK**2)
         self._blocks.setUniquenessRatio(25)
 
-    def measure(self, left: Array, right: Array, box: tuple[slice, slice]) -> Disparity | None:
-        """`box` is rows and columns of the left patch, and has a margin on every side."""
+    def measure(self, left: Array, right: Array, box: Window) -> Disparity | None:
+        """`box` is rows and columns of the left patch, with a margin above and at both sides."""
         right = _match_contrast(right, left)
         found = self._blocks.compute(left, right).astype(np.float32) / 16
         layer = _layer(found, box)
         if layer is None:
             return None
-        chosen = (found[box] >= layer[0]) & (found[box] <= layer[1])
-        values = _refine(left, right, found, box)[chosen]
-        low, middle, high = np.sort(values)[np.arange(1, 4) * len(values) // 4]
+        chosen = np.abs(found[box] - LEVELS[layer]) <= WIDTHS[layer]
+        if _repeats(left, chosen, box):
+            return None
+        values = np.sort(_refine(left, right, found[box], chosen, box))
+        low, middle, high = values[np.arange(1, 4) * len(values) // 4]
         independent = len(values) / BLOCK**2
         return Disparity(float(middle), float((high - low) / np.sqrt(independent)))
 
@@ -54,39 +68,45 @@ def _match_contrast(image: Array, like: Array) -> Array:
     return cv2.addWeighted(image, gain, image, 0, wanted_mean - gain * mean)
 
 
-def _layer(found: Array, box: tuple[slice, slice]) -> tuple[float, float] | None:
-    """The span of disparities that is common inside the box and rare around it.
+def _layer(found: Array, box: Window) -> int | None:
+    """The level of disparity that is common inside the box and rare around it.
 
     Background, ground and bars all carry on past the box. The object does not.
     """
-    bins = np.rint((found + BEHIND + 1) * STEPS).astype(np.intp)
-    edge = BLOCK // 2
-    region = bins[edge : box[0].stop, SEARCH:-BLOCK]
-    inside = np.bincount(bins[box].ravel(), minlength=len(_LEVELS))
-    around = np.bincount(region.ravel(), minlength=len(_LEVELS)) - inside
-    inside_share = _WINDOWS @ inside / inside.sum()
-    around_share = _WINDOWS @ around / around.sum()
+    bins = ((found + BEHIND + 1) * STEPS + 0.5).astype(np.intp)
+    region = bins[BLOCK // 2 : box[0].stop, SEARCH:-BLOCK]
+    inside = np.bincount(bins[box].ravel(), minlength=len(LEVELS))
+    around = np.bincount(region.ravel(), minlength=len(LEVELS)) - inside
+    inside_share, around_share = (LAYERS @ (counts / counts.sum()) for counts in (inside, around))
     scores = inside_share - 0.85 * np.minimum(around_share, inside_share)
-    best = scores.argmax()
-    if scores[best] < LEAST_SCORE or _LEVELS[best] > SEARCH - BEHIND - 2:
-        return None
-    return _LEVELS[best] - _WIDTHS[best], _LEVELS[best] + _WIDTHS[best]
+    best = int(scores.argmax())
+    return best if scores[best] >= LEAST_SCORE and LEVELS[best] <= REACH else None
 
 
-_LEVELS = np.arange((SEARCH + 2) * STEPS) / STEPS - BEHIND - 1
-_WIDTHS = 0.5 + 0.1 * np.abs(_LEVELS)
-_WINDOWS = np.maximum(1 - ((_LEVELS - _LEVELS[:, None]) / _WIDTHS[:, None]) ** 2, 0)
-_WINDOWS[:, _LEVELS < -BEHIND + 0.5] = 0
+def _repeats(left: Array, chosen: Array, box: Window) -> bool:
+    """Whether the chosen pixels look like others in their rows, and so have several matches."""
+    rows, columns = (index[:: len(index) // 150 + 1, None] for index in np.nonzero(chosen))
+    places = (rows + box[0].start) * left.shape[1] + columns + box[1].start
+    slopes = np.diff(left.take(places - np.arange(SEARCH)).astype(np.float32))
+    norms = np.linalg.norm(slopes, axis=0) + 1e-6
+    likeness = slopes[:, 0] @ slopes / (norms * norms[0])
+    return bool((likeness[np.minimum.accumulate(likeness) < 0.3] > MOST_LIKENESS).any())
 
 
-def _refine(left: Array, right: Array, found: Array, box: tuple[slice, slice]) -> Array:
-    """One Lucas-Kanade step at every pixel of the box."""
+def _refine(left: Array, right: Array, found: Array, chosen: Array, box: Window) -> Array:
+    """The chosen pixels' disparities after a Lucas-Kanade step in which only they take part."""
+    window, weight = (2 * BLOCK - 1, BLOCK), chosen.astype(np.float32)
+    share = cv2.blur(weight, window) + 1e-6
+
+    def mean(values: Array) -> Array:
+        return cv2.blur(values * weight, window) / share
+
+    level = float(found[chosen].mean())
+    start = level + mean(found - level)
     rows, columns = np.mgrid[box].astype(np.float32)
-    start = found[box]
     first = left[box].astype(np.float32)
     second = cv2.remap(right.astype(np.float32), columns - start, rows, cv2.INTER_LINEAR)
     slope = cv2.Sobel(first + second, -1, 1, 0, ksize=1, scale=0.25)
-    window = (BLOCK, BLOCK)
-    varying = slope - cv2.blur(slope, window)
-    step = cv2.blur(varying * (second - first + slope * start), window)
-    return (step + 0.01 * start) / np.maximum(cv2.blur(varying * slope, window) + 0.01, 0.01)
+    varying = slope - mean(slope)
+    step = mean(varying * (second - first)) / (np.abs(mean(varying * slope)) + 0.1)
+    return (start + step)[chosen]

@@ -6,7 +6,7 @@ from statistics import median
 import cv2
 import numpy as np
 
-from cascade_node.disparity import BLOCK, SEARCH, Matcher
+from cascade_node.disparity import BLOCK, REACH, SEARCH, Matcher
 from zoo_ar.camera import Camera
 from zoo_ar.values import Array, Range
 
@@ -20,7 +20,7 @@ SMALLEST_ANIMAL = 0.25
 WIDEST_RAY = math.cos(math.radians(75))
 CALIBRATION_ERROR = 0.1
 """Pixels of disparity that no amount of texture averages away."""
-TURN_ERROR = 0.05
+TURN_ERROR = 0.02
 """The share of a turn between the two exposures that the pose is taken to miss."""
 SURFACE_ERROR = 0.02
 """The share of the range by which the textured part of a body may differ from the whole."""
@@ -98,7 +98,7 @@ class StereoRanger:
         baseline = right_camera.baseline - left_camera.baseline
         native = (x1 - x0) / size[0]
         nearest = baseline * size.max() / max(SMALLEST_ANIMAL, 3 * baseline)
-        focal = min(native, COLUMNS / size[0], SEARCH / nearest)
+        focal = min(native, COLUMNS / size[0], REACH / nearest)
         columns, rows = max(round(focal * size[0]), BLOCK), min(round(y1 - y0), ROWS)
         side, top = round(MARGIN * columns) + BLOCK, round(MARGIN * rows) + BLOCK // 2
         tall = rows / size[1]

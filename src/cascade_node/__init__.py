@@ -1,0 +1,1 @@
+"""Finds animals, names them, tracks them and reads their actions."""

@@ -1,0 +1,84 @@
+"""cascade_node: images and flow in, animals out."""
+
+from geometry_msgs.msg import PoseStamped
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+from vision_msgs.msg import Detection2DArray, Detection3DArray, LabelInfo, VisionClass
+from visualization_msgs.msg import MarkerArray
+
+from cascade_node.appearance import BACKGROUND
+from cascade_node.cascade import Cascade
+from cascade_node.inbox import Inbox
+from cascade_node.settings import CascadeSettings
+from zoo_ar.encodings import to_bgr, to_numbers
+from zoo_ar.ros import animals as messages
+from zoo_ar.ros import topics
+from zoo_ar.ros.node import LATCHED, CameraWatch, ZooNode
+from zoo_ar.ros.sensors import read_camera_motion, read_pose, seconds
+from zoo_ar.values import UNKNOWN_SPECIES, Animal
+
+
+class CascadeNode(ZooNode[CascadeSettings]):
+    def __init__(self) -> None:
+        super().__init__("cascade_node", CascadeSettings)
+        self._cascade = Cascade(self.settings)
+        self._inbox: Inbox[Header] = Inbox()
+        self._logged: dict[int, str] = {}
+        self._detections = self.create_publisher(Detection2DArray, topics.DETECTIONS, 10)
+        self._actions = self.create_publisher(Detection2DArray, topics.ACTIONS, 10)
+        self._located = self.create_publisher(Detection3DArray, topics.DETECTIONS_3D, 10)
+        self._markers = self.create_publisher(MarkerArray, topics.MARKERS, 2)
+        names = sorted({*self._cascade.models.species.classes, UNKNOWN_SPECIES} - {BACKGROUND})
+        classes = [VisionClass(class_id=index, class_name=name) for index, name in enumerate(names)]
+        self.create_publisher(LabelInfo, topics.LABEL_INFO, LATCHED).publish(
+            LabelInfo(class_map=classes, threshold=self.settings.min_score)
+        )
+        self._left_lens = CameraWatch(self, topics.LEFT, topics.LEFT_INFO)
+        self._right_lens = CameraWatch(self, topics.RIGHT, topics.RIGHT_INFO)
+        self.subscribe(PoseStamped, topics.POSE, self._store_pose, depth=16)
+        self.subscribe(Image, topics.CAMERA_MOTION, self._store_motion, depth=3)
+        self.subscribe(Image, topics.FLOW, self._store_flow, depth=2)
+        self.subscribe(Image, topics.RIGHT, self._store_right, depth=3)
+        self.subscribe(Image, topics.LEFT, self._store_left, depth=3)
+
+    def _store_pose(self, message: PoseStamped) -> None:
+        self._cascade.prior.poses.add(seconds(message.header), read_pose(message))
+
+    def _store_motion(self, message: Image) -> None:
+        self._inbox.motions[seconds(message.header)] = read_camera_motion(message)
+
+    def _store_flow(self, message: Image) -> None:
+        self._inbox.fields[seconds(message.header)] = to_numbers(message, "32FC2")
+
+    def _store_right(self, message: Image) -> None:
+        self._inbox.right[seconds(message.header)] = to_bgr(message)
+
+    def _store_left(self, message: Image) -> None:
+        self._inbox.left[seconds(message.header)] = (message.header, to_bgr(message))
+
+    def step(self) -> None:
+        ready, self.dropped = self._inbox.take(), self._inbox.dropped
+        if ready is None:
+            return
+        header, frame, flow = ready
+        camera = self._left_lens.camera(frame.left)
+        right = None if frame.right is None else self._right_lens.camera(frame.right)
+        animals = self._cascade.update(frame, camera, flow, right)
+        located = messages.detections_3d_message(animals, header, camera)
+        # Detections go last, so that whoever acts on them already holds the rest.
+        self._located.publish(located)
+        self._actions.publish(messages.actions_message(animals, header))
+        self._detections.publish(messages.detections_message(animals, header))
+        self.count_frame(header)
+        if self._markers.get_subscription_count():
+            self._markers.publish(messages.markers_message(animals, located))
+        self._log(animals)
+
+    def _log(self, animals: list[Animal]) -> None:
+        for animal in animals:
+            if self._logged.get(animal.track_id) != animal.label:
+                self._logged[animal.track_id] = animal.label
+                self.get_logger().info(f"#{animal.track_id} {animal.label}")
+        self._logged = {
+            id_: text for id_, text in self._logged.items() if id_ in self._cascade.subjects
+        }

@@ -1,0 +1,65 @@
+"""Everything that is known of one tracked animal, beyond where it is."""
+
+import math
+
+import numpy as np
+
+from cascade_node.actions import ActionReader, Evidence
+from cascade_node.appearance import SpeciesVote
+from cascade_node.models import Models
+from cascade_node.motion_map import MotionMap
+from cascade_node.tracker import Track
+from zoo_ar import boxes
+from zoo_ar.camera import Camera
+from zoo_ar.values import MOVING_ACTIONS, UNKNOWN_SPECIES, Animal, Array, Range
+
+FIRST_LOOKS, QUICK_LOOK, STILL_LOOK, MOVING_LOOK = 3, 0.1, 0.3, 0.6
+"""Seconds between looks at an animal's appearance: at first, while still, while it moves."""
+APPEARANCE_HALF_LIFE, GROWTH_HALF_LIFE = 0.25, 0.8
+
+
+class Subject:
+    def __init__(self, models: Models) -> None:
+        self.species = SpeciesVote(models.species)
+        self.motion = MotionMap()
+        self.reader = ActionReader(models)
+        self.evidence: Evidence | None = None
+        self._appearance = np.zeros(1)
+        self._looked = -math.inf
+        self._height, self._growth = 0.0, 0.0
+
+    @property
+    def next_look(self) -> float:
+        """The time at which the appearance is worth reading again."""
+        if self.species.looks < FIRST_LOOKS:
+            return self._looked + QUICK_LOOK
+        settled = self.reader.action in MOVING_ACTIONS and self.species.name != UNKNOWN_SPECIES
+        return self._looked + (MOVING_LOOK if settled else STILL_LOOK)
+
+    def look(self, time: float, features: Array) -> None:
+        self.species.add(features)
+        keep = 0.5 ** ((time - self._looked) / APPEARANCE_HALF_LIFE)
+        self._appearance, self._looked = keep * self._appearance + (1 - keep) * features, time
+
+    def watch(self, flow: Array, box: Array, camera: Camera, elapsed: float, zoom: float) -> None:
+        """Add a frame's motion. `zoom` is the factor by which the background grew."""
+        height = boxes.sizes(box)[1]
+        rate = np.clip(np.log(height / (self._height * zoom or height)), -0.2, 0.2) / elapsed
+        self._growth += (1 - 0.5 ** (elapsed / GROWTH_HALF_LIFE)) * (rate - self._growth)
+        self._height = height
+        self.motion.update(flow, box, camera.width, elapsed)
+        self.evidence = Evidence(elapsed, self.motion.channels, self._growth, self._appearance)
+        self.reader.update(self.evidence)
+
+    def report(self, track: Track, located: Range | None) -> Animal:
+        return Animal(
+            track.id,
+            tuple(track.box.tolist()),
+            float(track.score),
+            self.species.name,
+            self.species.score,
+            self.reader.action,
+            self.reader.direction,
+            self.reader.score,
+            located,
+        )
