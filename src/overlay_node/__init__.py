@@ -1,0 +1,1 @@
+"""Draws the video and its labels into both eyes."""
