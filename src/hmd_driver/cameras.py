@@ -23,6 +23,8 @@ SILENCE = 3.0
 """Seconds without a picture after which a camera is reported."""
 STALE = 0.25
 """Seconds after which one eye's picture no longer counts as a partner for the other's."""
+STOPPED = "stopped; waiting for it to come back"
+SILENT = "gives no pictures; if the USB bus is full, try MJPG or a lower rate"
 
 
 class Shot(NamedTuple):
@@ -79,7 +81,7 @@ class LiveCameras:
             frame = self._news.wait_for(self._take, timeout)
             for eye, heard in enumerate(self._heard):
                 if time.monotonic() - heard > SILENCE:
-                    self._report(eye, "gives no pictures; the USB bus may be full: try MJPG")
+                    self._report(eye, SILENT)
         return frame
 
     def close(self) -> None:
@@ -118,7 +120,7 @@ class LiveCameras:
                 continue
             capture.release()
             with self._news:
-                self._report(eye, "stopped; waiting for it to come back")
+                self._report(eye, STOPPED if self._shots[eye] else SILENT)
             if not self._closed.wait(RETRY):
                 with suppress(ZooError):
                     capture = self._opener(self._paths[eye], self._mode, lambda _: None)

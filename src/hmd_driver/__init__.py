@@ -1,0 +1,1 @@
+"""Publishes the headset's stereo frames, calibration and pose."""
