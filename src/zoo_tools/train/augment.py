@@ -1,6 +1,7 @@
 """Training pictures for the detector: mosaics of photos, spoiled as a zoo's cameras spoil them."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -21,8 +22,8 @@ def compose(draw: Callable[[], Photo], width: int, height: int, rng: Generator) 
             ys.insert(1, int(height * rng.uniform(0.3, 0.7)))
     canvas = np.full((height, width, 3), rng.integers(60, 180) + rng.integers(0, 40, 3), np.uint8)
     found, ignored = [], []
-    for x0, x1 in zip(xs, xs[1:], strict=False):
-        for y0, y1 in zip(ys, ys[1:], strict=False):
+    for x0, x1 in pairwise(xs):
+        for y0, y1 in pairwise(ys):
             tile = _place(draw(), canvas[y0:y1, x0:x1], rng)
             found.append(tile.boxes + np.tile([x0, y0], 2))
             ignored.append(tile.ignored + np.tile([x0, y0], 2))
@@ -68,7 +69,9 @@ def spoil(image: Array, rng: Generator) -> Array:
         image = cv2.resize(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), (width, height))
     saturation = 0.0 if rng.random() < 0.1 else rng.uniform(0.6, 1.3)
     gain = rng.uniform(0.25, 0.6) if rng.random() < 0.1 else rng.uniform(0.75, 1.2)
-    colour = (saturation * np.eye(3) + (1 - saturation) / 3) * gain * rng.uniform(0.93, 1.07, (3, 1))
+    colour = (
+        (saturation * np.eye(3) + (1 - saturation) / 3) * gain * rng.uniform(0.93, 1.07, (3, 1))
+    )
     image = cv2.transform(image, np.column_stack([colour, np.full(3, rng.uniform(-15, 25) * gain)]))
     if rng.random() < 0.1:
         noise = rng.standard_normal((height, width, 1), np.float32) * rng.uniform(2, 9)

@@ -5,10 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import trange
 
+from cascade_node.detector import Detector
+from cascade_node.settings import CascadeSettings
 from zoo_ar.images import list_images, read_image
+from zoo_tools.metrics import rank
 from zoo_tools.train.augment import compose
 from zoo_tools.train.export import export_onnx
 from zoo_tools.train.network import DetectorNetwork, ExportedDetector, detection_loss
@@ -73,7 +78,9 @@ def train_detector(
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
     backbone = list(network.tuned.parameters())
     head = [p for name, p in network.named_parameters() if not name.startswith(("tuned", "frozen"))]
-    optimiser = torch.optim.AdamW([{"params": head}, {"params": backbone}], weight_decay=0.03, fused=True)
+    optimiser = torch.optim.AdamW(
+        [{"params": head}, {"params": backbone}], weight_decay=0.03, fused=True
+    )
     parts = {"network": network, "average": average, "optimiser": optimiser}
     checkpoint, first = work / f"detector-{seed}-{steps}.pt", 0
     if checkpoint.exists():
@@ -114,4 +121,16 @@ def train_detector(
             state = {name: part.state_dict() for name, part in parts.items()}
             torch.save({"step": step + 1, **state}, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
-    export_onnx(ExportedDetector(average.module), out)
+    tuning = [p for kind in ("labelled", "empty") for p in photos[kind] if p.for_tuning]
+    export_calibrated(average.module, tuning, out)
+
+
+def export_calibrated(network: DetectorNetwork, tuning: list[Photo], out: Path) -> None:
+    """Export with scores scaled to the chance that a box fits an animal with an IoU of 0.5."""
+    export_onnx(ExportedDetector(network), out)
+    detector = Detector(out, CascadeSettings.detector_size)
+    found = [detector.detect(photo.image, 0.1) for photo in tuning]
+    ranking = rank(found, [photo.boxes for photo in tuning], 0.5)
+    if 0 < ranking.hits.sum() < len(ranking.hits):
+        fit = LogisticRegression(C=100).fit(logit(ranking.scores)[:, None], ranking.hits)
+        export_onnx(ExportedDetector(network, fit.coef_.item(), fit.intercept_.item()), out)

@@ -1,4 +1,4 @@
-"""The detector's network and its loss, in PyTorch."""
+"""The two networks and the detector's loss, in PyTorch."""
 
 import timm
 import torch
@@ -77,16 +77,29 @@ def _cells(level: Tensor, stride: int) -> Tensor:
     return torch.stack([x, y, torch.ones_like(x)], -1).reshape(-1, 3) * stride
 
 
+class FeatureNetwork(nn.Module):
+    """The untouched backbone, up to the 1,280 features that its ImageNet classifier reads."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.normalise = Normalise()
+        self.backbone = timm.create_model(BACKBONE, pretrained=True, num_classes=0)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.backbone(self.normalise(images))
+
+
 class ExportedDetector(nn.Module):
     """The network as shipped: one image in, rows of x0, y0, x1, y1, score out."""
 
-    def __init__(self, network: DetectorNetwork) -> None:
+    def __init__(self, network: DetectorNetwork, slope: float = 1.0, shift: float = 0.0) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.slope, self.shift = network, slope, shift
 
     def forward(self, images: Tensor) -> Tensor:
         logits, boxes, _ = self.network(images)
-        return torch.cat([boxes, logits.sigmoid()[..., None]], -1)
+        scores = (logits * self.slope + self.shift).sigmoid()
+        return torch.cat([boxes, scores[..., None]], -1)
 
 
 def _overlaps(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from zoo_ar import boxes
 from zoo_ar.errors import ZooError
+from zoo_ar.files import read_yaml
 from zoo_ar.images import list_images, read_image
 from zoo_ar.values import Array
 
@@ -22,6 +23,8 @@ class Photo:
     boxes: Array
     ignored: Array = field(default_factory=lambda: np.zeros((0, 4)))
     """Regions that may or may not hold an animal, and teach nothing."""
+    species: tuple[str, ...] = ()
+    """The name that goes with each box, if there is one."""
 
     @property
     def for_tuning(self) -> bool:
@@ -31,6 +34,8 @@ class Photo:
 
 def read_yolo(root: Path, split: str) -> list[Photo]:
     """The photos of `root/images/split`. One with no label file has no animals."""
+    names = read_yaml(root / "data.yaml").get("names", []) if (root / "data.yaml").exists() else []
+    names = names if isinstance(names, dict) else dict(enumerate(names))
     photos = []
     for path in list_images(root / "images" / split):
         image, label = read_image(path), root / "labels" / split / f"{path.stem}.txt"
@@ -42,7 +47,8 @@ def read_yolo(root: Path, split: str) -> list[Photo]:
             raise ZooError(f"{label}: each line must be 'class x y width height'") from None
         size = image.shape[1::-1]
         found = boxes.from_centre(rows[:, 1:3] * size, rows[:, 3:5] * size)
-        photos.append(Photo(path.name, image, found))
+        species = tuple(str(names.get(int(number), "")) for number in rows[:, 0])
+        photos.append(Photo(path.name, image, found, species=species))
     return photos
 
 
@@ -50,7 +56,9 @@ def from_teacher(name: str, image: Array, detections: Array) -> Photo:
     """A photo whose boxes are a teacher's sure detections; its doubtful ones are ignored."""
     found = boxes.suppress(detections, 0.6)
     score = found[:, 4]
-    return Photo(name, image, found[score >= SURE, :4], found[(score < SURE) & (score > DOUBTFUL), :4])
+    return Photo(
+        name, image, found[score >= SURE, :4], found[(score < SURE) & (score > DOUBTFUL), :4]
+    )
 
 
 def without_twins(photos: list[Photo], data: Path) -> list[Photo]:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
+from zoo_ar.images import read_image
 from zoo_ar.values import Array
 
 TEACHER = "facebook/detr-resnet-50"
@@ -46,6 +47,6 @@ def teach_boxes(photos: Sequence[Path], cache: Path) -> dict[Path, Array]:
         teacher = Teacher()
         with cache.open("a") as file:
             for photo in tqdm(missing, "Teacher", unit="photo"):
-                known[str(photo)] = teacher.detect(cv2.imread(str(photo))).round(3).tolist()
+                known[str(photo)] = teacher.detect(read_image(photo)).round(3).tolist()
                 print(json.dumps([str(photo), known[str(photo)]]), file=file, flush=True)
     return {photo: np.array(known[str(photo)]).reshape(-1, 5) for photo in photos}

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NODES = ["hmd_driver", "flow_node", "cascade_node", "overlay_node"]
+SHARED = [
+    path
+    for folder in ("launch", "config", "models")
+    for path in sorted(Path(folder).rglob("*"))
+    if path.is_file() and "__pycache__" not in path.parts
+]
+
+setup(
+    name="zoo_ar",
+    version="0.1.0",
+    description="Finds animals, names them and shows what they do in a stereo headset.",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    package_dir={"": "src"},
+    packages=find_packages("src"),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/zoo_ar"]),
+        ("share/zoo_ar", ["package.xml"]),
+        *((f"share/zoo_ar/{path.parent}", [str(path)]) for path in SHARED),
+    ],
+    install_requires=[
+        "glfw>=2.5",
+        "imufusion",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.8,<5",
+        "openvino>=2024.4",
+        "pillow>=9",
+        "pyopengl>=3.1.5",
+        "pyyaml>=5.4",
+        "scikit-learn>=1.3",
+        "scipy>=1.8",
+        "tqdm>=4.57",
+    ],
+    extras_require={
+        "train": ["onnx", "timm>=1", "torch>=2.5", "torchvision", "transformers"],
+        "test": ["import-linter", "mypy", "pytest", "ruff", "types-pyyaml"],
+    },
+    entry_points={
+        "console_scripts": [
+            "zoo-ar = zoo_tools.cli:main",
+            *(f"{node} = {node}.__main__:main" for node in NODES),
+        ]
+    },
+)

@@ -1,0 +1,43 @@
+"""The environment that the nodes run in: private, fast, and not fighting over cores."""
+
+from collections.abc import Mapping
+
+from zoo_ar.files import shipped
+
+RANGE, LOCALHOST_ONLY = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"
+PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+SET_BY_ROS = {RANGE: "SUBNET", LOCALHOST_ONLY: "0"}
+"""What sourcing a ROS install sets. There, these values say nothing of the user's wish."""
+TUNING = {
+    "MALLOC_MMAP_THRESHOLD_": "33554432",  # Keeps image buffers from being mapped anew each frame.
+    "MALLOC_TRIM_THRESHOLD_": "134217728",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "LP_NUM_THREADS": "0",
+    "PYTHONUNBUFFERED": "1",
+}
+
+
+def node_environment(current: Mapping[str, str], network: bool) -> dict[str, str]:
+    """The variables to add to `current`. The user's own choice of discovery is kept."""
+    added = {name: value for name, value in TUNING.items() if name not in current}
+    distro = current.get("ROS_DISTRO", "")
+    chosen = {
+        name: value
+        for name in (RANGE, LOCALHOST_ONLY, "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
+        if (value := current.get(name)) and not (distro and value == SET_BY_ROS.get(name))
+    }
+    local = not network and chosen.items() <= {(RANGE, "LOCALHOST"), (LOCALHOST_ONLY, "1")}
+    fast_dds = "fastrtps" in (current.get("RMW_IMPLEMENTATION") or "fastrtps")
+    ours = fast_dds and not any(current.get(name) for name in PROFILES)
+    if ours:
+        profile = shipped(f"config/dds/{'local' if local else 'network'}.xml")
+        added[PROFILES[distro not in ("", "humble", "iron", "jazzy")]] = str(profile)
+    if network:
+        added |= {RANGE: "SUBNET", LOCALHOST_ONLY: ""}
+    elif local and ours:
+        # The profile binds to loopback. ROS's LOCALHOST would add sockets on every interface.
+        added |= {RANGE: "SYSTEM_DEFAULT", LOCALHOST_ONLY: ""}
+    elif local:
+        added |= {LOCALHOST_ONLY: "1"} if distro == "humble" else {RANGE: "LOCALHOST"}
+    return added

@@ -1,0 +1,111 @@
+"""The graph, described once: its nodes, its arguments and its environment.
+
+`launch/hmd.launch.py` and `zoo-ar launch` both start what `plan` returns.
+"""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import Field, asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from cascade_node.settings import CascadeSettings
+from flow_node.settings import FlowSettings
+from hmd_driver.settings import DriverSettings
+from overlay_node.settings import OverlaySettings
+from zoo_ar.errors import ZooError
+from zoo_ar.files import shipped
+from zoo_ar.ros import topics
+from zoo_ar.settings import parse, refuse_unknown, setting
+from zoo_tools.environment import node_environment
+from zoo_tools.parameter_file import read_parameters
+
+RESTART_DELAY = 0.5
+NODES: dict[str, type] = {
+    "hmd_driver": DriverSettings,
+    "flow_node": FlowSettings,
+    "cascade_node": CascadeSettings,
+    "overlay_node": OverlaySettings,
+}
+
+
+@dataclass(frozen=True)
+class GraphSettings:
+    params_file: str = setting("hmd", "A ROS parameter file, or the name of a profile in config/.")
+    namespace: str = setting("", "The namespace of every node and topic.")
+    left_image: str = setting(topics.LEFT, "The left image topic; camera_info lies beside it.")
+    right_image: str = setting(topics.RIGHT, "The right image topic.")
+    use_sim_time: bool = setting(False, "Take the time from /clock.")
+    log_level: str = setting("info", "What is logged.", choices=("debug", "info", "warn", "error"))
+    network: bool = setting(False, "Let other machines see the graph, and so the cameras.")
+    hmd_driver: bool = setting(True, "Start this node.")
+    flow_node: bool = setting(True, "Start this node.")
+    cascade_node: bool = setting(True, "Start this node.")
+    overlay_node: bool = setting(True, "Start this node.")
+
+
+ARGUMENTS: dict[str, Field[Any]] = {
+    entry.name: entry for kind in (GraphSettings, *NODES.values()) for entry in fields(kind)
+}
+"""Every launch argument: the graph's own, and each parameter of each node."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    nodes: dict[str, list[str]]
+    """The ROS arguments of each node that is started."""
+    namespace: str
+    environment: dict[str, str]
+
+
+def plan(arguments: Mapping[str, str]) -> Plan:
+    """Check the launch arguments and the parameter file. Arguments win over the file."""
+    refuse_unknown(arguments, ARGUMENTS, "launch argument")
+    graph = parse(GraphSettings, _own(GraphSettings, arguments))
+    for name in (graph.namespace, graph.left_image, graph.right_image):
+        if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
+            raise ZooError(f"'{name}' is not a ROS name: use letters, digits, _ and /")
+    filed = read_parameters(_parameter_file(graph.params_file), NODES)
+    started = [name for name in NODES if getattr(graph, name)]
+    if not started:
+        raise ZooError("every node is switched off")
+    if "duration" in arguments and not graph.hmd_driver:
+        raise ZooError("hmd_driver keeps the duration: use source:=none in place of leaving it out")
+    filed["hmd_driver"].setdefault("wait_for", [name for name in started if name != "hmd_driver"])
+
+    shared = ["--log-level", graph.log_level, "-p", f"use_sim_time:={graph.use_sim_time}"]
+    for image, info, target in (
+        (topics.LEFT, topics.LEFT_INFO, graph.left_image or topics.LEFT),
+        (topics.RIGHT, topics.RIGHT_INFO, graph.right_image or topics.RIGHT),
+    ):
+        beside = re.sub(r"\w+$", "camera_info", target)
+        shared += ["-r", f"{image}:={target}", "-r", f"{info}:={beside}"]
+    nodes = {}
+    for name in started:
+        given = filed[name] | _own(NODES[name], arguments)
+        values = asdict(parse(NODES[name], given))
+        nodes[name] = [
+            *shared,
+            *(w for key in given for w in ("-p", f"{key}:={_yaml(values[key])}")),
+        ]
+    return Plan(nodes, graph.namespace, node_environment(os.environ, graph.network))
+
+
+def should_restart(status: int) -> bool:
+    """A node that was killed starts again. One that ends by itself ends the graph."""
+    return status < 0
+
+
+def _own(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {entry.name: values[entry.name] for entry in fields(kind) if entry.name in values}
+
+
+def _parameter_file(name: str) -> Path:
+    path, profile = Path(name).expanduser(), shipped("config") / f"{name or 'hmd'}.yaml"
+    return profile if not path.is_file() and profile.is_file() else path
+
+
+def _yaml(value: Any) -> str:
+    return json.dumps(",".join(value) if isinstance(value, tuple) else value, ensure_ascii=False)

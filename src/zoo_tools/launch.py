@@ -1,0 +1,73 @@
+"""Starts the graph's processes where ROS's own `launch` is not installed."""
+
+import ctypes
+import importlib.util
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+
+from zoo_ar.errors import ZooError
+from zoo_tools.graph import RESTART_DELAY, Plan, plan, should_restart
+
+PR_SET_PDEATHSIG = 1
+GRACE = 5.0
+
+
+def launch(words: Sequence[str]) -> int:
+    """Run the graph with `name:=value` arguments until it ends. Returns the exit status."""
+    for word in words:
+        if ":=" not in word:
+            raise ZooError(f"'{word}' is not of the form name:=value, such as source:={word}")
+    graph = plan(dict(word.split(":=", 1) for word in words))
+    if not all(importlib.util.find_spec(name) for name in ("rclpy", "vision_msgs", "tf2_msgs")):
+        raise ZooError(
+            "the live graph needs rclpy, vision_msgs and tf2_msgs: source a ROS 2 install, or "
+            "run 'pip install ./standalone' in zoo_ar's folder"
+        )
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    processes: dict[str, subprocess.Popen[bytes]] = {}
+    try:
+        for name in graph.nodes:
+            processes[name] = _start(name, graph)
+        while not stopping.wait(0.1):
+            for name, process in processes.items():
+                status = process.poll()
+                if status is not None and not should_restart(status):
+                    return status
+                if status is not None and not stopping.wait(RESTART_DELAY):
+                    print(f"{name} was killed by signal {-status}; restarting it", file=sys.stderr)
+                    processes[name] = _start(name, graph)
+        return 0
+    finally:
+        _stop(list(processes.values()))
+
+
+def _start(name: str, graph: Plan) -> subprocess.Popen[bytes]:
+    """A node in a session of its own, so that Ctrl-C reaches it once, and tied to our life."""
+    namespace = ["-r", f"__ns:=/{graph.namespace.strip('/')}"]
+    return subprocess.Popen(
+        [sys.executable, "-m", name, "--ros-args", *namespace, *graph.nodes[name]],
+        env={
+            "RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}",
+            **os.environ,
+            **graph.environment,
+        },
+        start_new_session=True,
+        preexec_fn=lambda: ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
+    )
+
+
+def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
+    for process in processes:
+        process.terminate()
+    for process in processes:
+        try:
+            process.wait(GRACE)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

@@ -1,0 +1,121 @@
+"""Trains the two SVMs that read motion, on what the pipeline itself sees in labelled clips."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from cascade_node.actions import Evidence
+from cascade_node.descriptors import HOG_LENGTH, describe_gait, describe_heading
+from cascade_node.linear import Linear
+from zoo_ar import boxes
+from zoo_ar.values import ACTIONS, MOVING_ACTIONS
+from zoo_ar.video import Footage
+from zoo_tools.clips import labelled_animal, read_segments
+from zoo_tools.pipeline import Pipeline
+from zoo_tools.train import renders
+from zoo_tools.train.svm import Sample, fit_head
+
+SHORTEST_STEP = 0.06
+"""Frames closer than this add little, so only the flow sees them."""
+LONGEST_USE = 10.0
+"""Seconds of a segment that are learned from."""
+MOST_SAMPLES = 30
+RENDERED_SCENES, RENDER_SHARE = range(1000, 1060), 0.15
+HOG_SCALE = 0.5
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One animal doing one thing."""
+
+    scene: str
+    action: str
+    direction: str
+    evidence: list[Evidence] = field(default_factory=list)
+
+    @property
+    def rendered(self) -> bool:
+        return self.scene.startswith("render-")
+
+
+def real_episodes(folder: Path, pipeline: Pipeline) -> Iterator[Episode]:
+    for clip, segments in tqdm(read_segments(folder).items(), "Clips", unit="clip"):
+        episodes = {
+            s: Episode(s.scene, s.action, s.direction) for s in segments if s.action in ACTIONS
+        }
+        pipeline.reset()
+        last = -1.0
+        for frame in Footage(clip) if episodes else ():
+            near = [
+                s
+                for s in episodes
+                if s.start - 1 <= frame.time <= min(s.end, s.start + LONGEST_USE)
+            ]
+            if near and frame.time - last < SHORTEST_STEP:
+                pipeline.skip(frame)
+            elif near:
+                last, animal = frame.time, labelled_animal(clip, frame.left, pipeline.update(frame))
+                evidence = animal and pipeline.cascade.subjects[animal.track_id].evidence
+                for segment in near:
+                    if evidence and frame.time >= segment.start + 0.4:
+                        episodes[segment].evidence.append(evidence)
+        yield from (episode for episode in episodes.values() if episode.evidence)
+
+
+def rendered_episodes(pipeline: Pipeline) -> Iterator[Episode]:
+    times = np.arange(0, 1.6, 1 / 15).tolist()
+    for seed, scene in tqdm(
+        renders.scenes(RENDERED_SCENES, times), "Renders", len(RENDERED_SCENES)
+    ):
+        episodes: dict[tuple[int, str], Episode] = {}
+        pipeline.reset()
+        for frame, _, seen in scene:
+            for animal in pipeline.update(frame, renders.CAMERA):
+                overlaps = boxes.iou(
+                    np.array([animal.box]), np.array([s.box for s in seen]).reshape(-1, 4)
+                )
+                evidence = pipeline.cascade.subjects[animal.track_id].evidence
+                if evidence and frame.time > 0.4 and overlaps.max(initial=0) > 0.5:
+                    true = seen[overlaps.argmax()]
+                    episode = Episode(f"render-{seed}", true.action, true.direction)
+                    episodes.setdefault((true.id, true.direction), episode).evidence.append(
+                        evidence
+                    )
+        yield from episodes.values()
+
+
+def _weighted(episodes: list[Episode]) -> Iterator[tuple[Episode, Evidence, float]]:
+    """A spread of each episode's frames. A long episode weighs no more than a short one."""
+    rendered = sum(episode.rendered for episode in episodes)
+    render_weight = (
+        RENDER_SHARE / (1 - RENDER_SHARE) * (len(episodes) - rendered) / max(rendered, 1)
+    )
+    for episode in episodes:
+        chosen = episode.evidence[:: 1 + len(episode.evidence) // MOST_SAMPLES]
+        weight = (render_weight if episode.rendered else 1.0) / max(len(chosen), 5)
+        yield from ((episode, evidence, weight) for evidence in chosen)
+
+
+def fit_gait(episodes: list[Episode]) -> Linear:
+    samples = []
+    for episode, evidence, weight in _weighted(episodes):
+        label = episode.action if episode.action in MOVING_ACTIONS else "still"
+        samples.append(
+            Sample(describe_gait(evidence.channels, evidence.growth), label, episode.scene, weight)
+        )
+    scale = 1 / (np.std([sample.features for sample in samples], 0) + 1e-3)
+    scale[:HOG_LENGTH] = HOG_SCALE
+    return fit_head(samples, cost=0.3, scale=scale, balance=0.5)
+
+
+def fit_heading(episodes: list[Episode]) -> Linear:
+    samples = []
+    for episode, evidence, weight in _weighted([e for e in episodes if e.direction]):
+        label = "sideways" if episode.direction in ("left", "right") else episode.direction
+        features = describe_heading(evidence.channels, evidence.growth)
+        samples.append(Sample(features, label, episode.scene, weight))
+    scale = 1 / (np.std([sample.features for sample in samples], 0) + 1e-3)
+    return fit_head(samples, cost=0.3, scale=scale, balance=0.3)

@@ -1,0 +1,144 @@
+"""Trains the two SVMs that read appearance: species and posture."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from tqdm import tqdm
+
+from cascade_node.appearance import BACKGROUND, Features
+from cascade_node.detector import Detector
+from cascade_node.linear import Linear
+from zoo_ar import boxes
+from zoo_ar.files import shipped
+from zoo_ar.images import crop, list_images, read_image, shrink
+from zoo_ar.values import MOVING_ACTIONS, Array
+from zoo_tools.train.augment import spoil
+from zoo_tools.train.photos import Photo, read_yolo, without_twins
+from zoo_tools.train.renders import rendered_photos
+from zoo_tools.train.svm import Sample, fit_head
+
+MOST_BOXES = 90
+"""Boxes of one species that are taken from the detector's photos."""
+SMALLEST_BOX = 40
+
+
+@dataclass(frozen=True)
+class Example:
+    """One animal, or one thing that is none. A label that is not known is empty."""
+
+    name: str
+    image: Array
+    box: Array
+    species: str
+    posture: str = ""
+    views: int = 3
+
+
+def main_box(detector: Detector, image: Array) -> Array:
+    """The box of a photo's subject; the whole photo if no animal is found."""
+    found = detector.detect(image, 0.3)
+    if not len(found):
+        return np.array([0, 0, *image.shape[1::-1]], float)
+    return found[(boxes.areas(found) * found[:, 4] ** 2).argmax(), :4]
+
+
+def views_of(example: Example, features: Features, rng: Generator) -> Iterator[Array]:
+    """Features of the example as it is, then mirrored and spoiled, then also from far away."""
+    yield features(example.image, example.box)
+    size = boxes.sizes(example.box)
+    around = boxes.from_centre(boxes.centres(example.box), np.full(2, 1.5 * size.max()))
+    region = boxes.clip(around, *example.image.shape[1::-1])
+    for view in range(1, example.views):
+        image, box = crop(example.image, region), example.box - np.tile(region[:2].astype(int), 2)
+        box = box + rng.normal(0, 0.04, 4) * np.tile(size, 2)
+        if view % 2:
+            image, box = (
+                cv2.flip(image, 1),
+                box[[2, 1, 0, 3]] * [-1, 1, -1, 1] + [image.shape[1], 0] * 2,
+            )
+        scale = min((rng.uniform(100, 260) if view % 2 else rng.uniform(36, 90)) / size.max(), 1)
+        small = np.maximum(np.array(image.shape[1::-1]) * scale, 8).astype(int)
+        yield features(spoil(shrink(image, (small[0], small[1])), rng), box * scale)
+
+
+def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Example]:
+    with shipped("models/postures.csv").open(newline="") as file:
+        postures = {row["photo"]: row["posture"] for row in csv.DictReader(file)}
+    paths = [
+        path for folder in sorted(data.glob("species/train/*/")) for path in list_images(folder)
+    ]
+    photos = [
+        Photo(str(path.relative_to(data)), read_image(path), np.zeros((0, 4))) for path in paths
+    ]
+    examples = [
+        Example(
+            p.name,
+            p.image,
+            main_box(detector, p.image),
+            Path(p.name).parent.name,
+            postures.get(p.name, ""),
+        )
+        for p in tqdm(without_twins(photos, data), "Boxes", unit="photo")
+    ]
+    known, taken = {example.species for example in examples}, Counter[str]()
+    for photo in without_twins(read_yolo(data / "photos", "train"), data):
+        if not len(photo.boxes):
+            examples += _backgrounds(photo, detector, rng)
+            continue
+        largest = boxes.areas(photo.boxes).argmax()
+        box, species = photo.boxes[largest], photo.species[largest]
+        posture = postures.get(f"photos/images/train/{photo.name}", "")
+        if posture:  # Some photos' boxes hold only a head, and a posture needs the whole animal.
+            found = main_box(detector, photo.image)
+            box = (
+                found
+                if boxes.intersections(found[None], box[None]) > 0.8 * boxes.areas(box)
+                else box
+            )
+        taken[species] += 1
+        named = species if species in known and taken[species] <= MOST_BOXES else ""
+        if (named or posture) and boxes.sizes(box).min() >= SMALLEST_BOX:
+            examples.append(Example(photo.name, photo.image, box, named, posture))
+    for photo, seen in rendered_photos():
+        for box, animal in zip(photo.boxes, seen, strict=True):
+            posture = "standing" if animal.action in MOVING_ACTIONS else animal.action
+            species = animal.species if animal.species in known else ""
+            examples.append(Example(photo.name, photo.image, box, species, posture, views=1))
+    return examples
+
+
+def _backgrounds(photo: Photo, detector: Detector, rng: Generator) -> list[Example]:
+    """From a photo without animals: what the detector likes best in it, and a random part."""
+    size = np.array(photo.image.shape[1::-1])
+    anywhere = boxes.from_centre(size * rng.uniform(0.3, 0.7, 2), size * rng.uniform(0.25, 0.6, 2))
+    found = [*detector.detect(photo.image, 0.08)[:2, :4], anywhere]
+    return [Example(photo.name, photo.image, box, BACKGROUND, views=2) for box in found]
+
+
+def appearance_samples(
+    examples: list[Example], features: Features, rng: Generator
+) -> tuple[list[Sample], list[Sample]]:
+    """The samples for species and for posture."""
+    species, postures = [], []
+    for example in tqdm(examples, "Features", unit="crop"):
+        for view, vector in enumerate(views_of(example, features, rng)):
+            weight = 0.5 if view or example.name.startswith("render-") else 1.0
+            if example.species:
+                species.append(Sample(vector, example.species, example.name, weight))
+            if example.posture:
+                postures.append(Sample(vector, example.posture, example.name, weight))
+    return species, postures
+
+
+def fit_species(samples: list[Sample]) -> Linear:
+    return fit_head(samples, cost=0.5, folds=1, balance=0.5)
+
+
+def fit_posture(samples: list[Sample]) -> Linear:
+    return fit_head(samples, cost=0.3, balance=0.8)

@@ -1,0 +1,27 @@
+"""Names the system packages that `make setup` lacks, with the command that installs them."""
+
+import ctypes.util
+import importlib.util
+import os
+import platform
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+if os.environ.get("ROS_DISTRO"):
+    sys.exit("A ROS install is sourced. Build with colcon (docs/install.md), or use a fresh shell.")
+if (sys.platform, platform.machine()) != ("linux", "x86_64") or sys.version_info[:2] < (3, 10):
+    sys.exit("The ROS 2 wheels need Linux on x86-64 and Python 3.10 or later. See docs/install.md.")
+
+PRESENT = {
+    "g++": shutil.which("g++"),
+    "python3-dev": Path(sysconfig.get_paths()["include"], "Python.h").exists(),
+    "python3-venv": importlib.util.find_spec("ensurepip"),
+    "libegl1 libgl1-mesa-dri": ctypes.util.find_library("EGL"),
+    "libgl1 libopengl0": ctypes.util.find_library("OpenGL"),
+}
+if missing := [package for package, present in PRESENT.items() if not present]:
+    sys.exit(
+        f"System packages are missing. Install them with: sudo apt install {' '.join(missing)}"
+    )
