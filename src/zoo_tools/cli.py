@@ -1,14 +1,15 @@
 """The zoo-ar command. A subcommand imports what is slow only when it runs."""
 
 import argparse
+import importlib
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
 
 from zoo_ar.errors import USER_FAULT, ZooError
-from zoo_tools.commands import analyze, calibrate, launch, train
+from zoo_tools import commands
 
-COMMANDS = (launch, analyze, calibrate, train)
 INTERRUPTED = 130
 
 
@@ -16,10 +17,10 @@ def main(words: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="zoo-ar", description="Finds animals, names them and recognises what they are doing."
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in COMMANDS:
-        name = module.__name__.rpartition(".")[2]
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for _, name, _ in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{name}")
+        command = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.declare(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(words)
