@@ -30,6 +30,10 @@ class Mode:
     fps: float
     pixel_format: str
 
+    def __post_init__(self) -> None:
+        if self.pixel_format not in ("", "YUYV", "MJPG"):
+            raise ZooError(f"pixel_format must be YUYV or MJPG, not '{self.pixel_format}'")
+
 
 def open_camera(path: Path, mode: Mode, warn: Callable[[str], None]) -> cv2.VideoCapture:
     """The camera that `path` now leads to. Warns if it takes another mode than was asked."""
