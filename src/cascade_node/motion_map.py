@@ -28,10 +28,10 @@ class MotionMap:
         size = boxes.sizes(box)
         region = boxes.from_centre(boxes.centres(box), size * MARGIN) * flow.shape[1] / source_width
         patch = cv2.resize(crop(flow, region), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
-        patch = patch / float(np.sqrt(size.prod()))
+        pace = patch / float(np.sqrt(size.prod()))
         keep = 0.5 ** (elapsed / HALF_LIFE)
         self._sum *= keep
-        self._sum += (1 - keep) * np.clip(np.dstack([patch, -patch]), 0, 12)
+        self._sum += (1 - keep) * np.clip(np.dstack([pace, -pace]), 0, 12)
         self._weight = keep * self._weight + 1 - keep
 
     @property

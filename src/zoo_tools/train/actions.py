@@ -1,7 +1,7 @@
 """Trains the two SVMs that read motion, on what the pipeline itself sees in labelled clips."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from tqdm import tqdm
 from cascade_node.actions import Evidence
 from cascade_node.descriptors import HOG_LENGTH, describe_gait, describe_heading
 from cascade_node.linear import Linear
+from cascade_node.models import Models
 from zoo_ar import boxes
 from zoo_ar.values import ACTIONS, MOVING_ACTIONS
 from zoo_ar.video import Footage
@@ -97,6 +98,11 @@ def _weighted(episodes: list[Episode]) -> Iterator[tuple[Episode, Evidence, floa
         chosen = episode.evidence[:: 1 + len(episode.evidence) // MOST_SAMPLES]
         weight = (render_weight if episode.rendered else 1.0) / max(len(chosen), 5)
         yield from ((episode, evidence, weight) for evidence in chosen)
+
+
+def fit_actions(models: Models, episodes: list[Episode]) -> Models:
+    """The models, with every head that learns from clips fitted anew."""
+    return replace(models, gait=fit_gait(episodes), heading=fit_heading(episodes))
 
 
 def fit_gait(episodes: list[Episode]) -> Linear:
