@@ -9,3 +9,30 @@ def data():
     if not os.environ.get("ZOO_AR_DATA"):
         pytest.skip("needs the real data: set ZOO_AR_DATA")
     return Path(os.environ["ZOO_AR_DATA"])
+
+
+@pytest.fixture
+def graph():
+    from graph import running_graph
+
+    with running_graph() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def zoo_video(tmp_path_factory):
+    """Three seconds, side by side, of a simulated elephant that walks left before a moving head."""
+    import numpy as np
+
+    from zoo_ar.camera import Camera
+    from zoo_ar.video import VideoWriter
+    from zoo_bodies import Resident, Step, Zoo, ZooRenderer, head_pose
+
+    zoo = Zoo([Resident("elephant", (10, -2), 90, [Step("walking", 20)], seed=5)])
+    renderer = ZooRenderer(zoo, Camera.pinhole(640, 480, 550), 0.06)
+    path = tmp_path_factory.mktemp("video") / "zoo é.mp4"
+    video = VideoWriter(path, (1280, 480), 15)
+    for time in np.arange(45) / 15:
+        video.write(time, np.hstack(renderer.render(time, head_pose(time))))
+    video.close()
+    return path
