@@ -1,16 +1,21 @@
 """The whole cascade: detector, tracker, species, action and range."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from cascade_node.appearance import Features, SpeciesVote, limit_species
 from cascade_node.detector import Detector
 from cascade_node.models import DETECTOR, FEATURES, Models, load_models
+from cascade_node.moment import Moment
 from cascade_node.settings import CascadeSettings
 from cascade_node.stereo import StereoRanger
 from cascade_node.subject import Subject
+from cascade_node.thesis.models import ThesisModels
+from cascade_node.thesis.recipe import ThesisRecipe
 from cascade_node.tracker import Track, Tracker
 from zoo_ar import motion
 from zoo_ar.camera import Camera
@@ -23,13 +28,66 @@ LOOKS_PER_SECOND, MOST_LOOKS = 20, 3
 """The budget for reading appearance: over time, and in one frame."""
 
 
-class Cascade:
+class DefaultRecipe:
+    """The steps that differ between recipes. `ThesisRecipe` has the same methods."""
+
     def __init__(self, settings: CascadeSettings, models: Models | None = None) -> None:
         models = models or load_models(settings.models)
         self.models = replace(models, species=limit_species(models.species, settings.species))
         self.detector = Detector(models.folder / DETECTOR, settings.detector_size, settings.threads)
         self.features = Features(models.folder / FEATURES, settings.threads)
         self._min_score = settings.min_score
+
+    def new_tracker(self) -> Tracker:
+        return Tracker(self._min_score)
+
+    def new_subject(self, track: Track) -> Subject:
+        return Subject(self.models)
+
+    def detect(self, moment: Moment) -> Array:
+        return self.detector.detect(moment.frame.left)
+
+    def read(self, moment: Moment, subjects: dict[Track, Subject]) -> list[Track]:
+        """Show each subject this frame. Returns the tracks that are animals."""
+        self._look(moment, subjects)
+        tracks = [track for track, subject in subjects.items() if subject.species.is_animal]
+        for track in tracks:
+            subject = subjects[track]
+            subject.evidence = None
+            if moment.field is None:
+                subject.reader.reset()
+            elif moment.elapsed > 0 and not (moment.turning and subject.reader.action):
+                subject.watch(moment.field, track.box, moment.camera, moment.elapsed, moment.zoom)
+        return tracks
+
+    def name_still(self, image: Array) -> Iterator[tuple[Array, str, float]]:
+        """Each animal's detection, species and species score."""
+        for row in self.detector.detect(image, self._min_score):
+            vote = SpeciesVote(self.models.species)
+            vote.add(self.features(image, row[:4]))
+            if vote.is_animal:
+                yield row, vote.name, vote.score
+
+    def _look(self, moment: Moment, subjects: dict[Track, Subject]) -> None:
+        """Read the appearance of the few animals that have waited longest."""
+        time, image = moment.frame.time, moment.frame.left
+        due = [t for t, subject in subjects.items() if t.seen == time and subject.next_look <= time]
+        due.sort(key=lambda track: subjects[track].next_look)
+        for track in due[: int(np.clip(moment.elapsed * LOOKS_PER_SECOND, 1, MOST_LOOKS))]:
+            if not (moment.turning and subjects[track].species.looks):
+                subjects[track].look(time, self.features(image, track.box))
+
+
+RECIPES: dict[str, Any] = {"default": DefaultRecipe, "thesis": ThesisRecipe}
+
+
+class Cascade:
+    def __init__(
+        self, settings: CascadeSettings, models: Models | ThesisModels | None = None
+    ) -> None:
+        self.settings = settings
+        self._recipe = recipe = RECIPES[settings.recipe](settings, models)
+        self.models, self.detector, self.features = recipe.models, recipe.detector, recipe.features
         self._ranger = StereoRanger()
         self.reset()
 
@@ -37,7 +95,7 @@ class Cascade:
         self.prior = motion.PosePrior()
         """Give the head's poses to `prior.poses`."""
         self.subjects: dict[int, Subject] = {}
-        self._tracker = Tracker(self._min_score)
+        self._tracker = self._recipe.new_tracker()
         self._ranger.reset()
         self._still_ids = itertools.count(1)
         self._last: tuple[float, Flow | None, Camera] | None = None
@@ -59,47 +117,26 @@ class Cascade:
             step = np.eye(3) if told is None else camera.homography(told)
         turn = motion.rotation_of(step, camera)
         turning = elapsed > 0 and motion.angle_of(turn) > FAST_TURN * elapsed
+        field = flow.field if flow else None
+        moment = Moment(frame, camera, field, elapsed, turning, _zoom(step, turn, camera))
 
-        found = self.detector.detect(frame.left)
-        tracks = self._tracker.update(
-            frame.time, found, camera, step, flow.field if flow else None, turning
-        )
+        found = self._recipe.detect(moment)
+        tracks = self._tracker.update(frame.time, found, camera, step, field, turning)
         self.subjects = {
-            track.id: self.subjects.get(track.id) or Subject(self.models)
+            track.id: self.subjects.get(track.id) or self._recipe.new_subject(track)
             for track in self._tracker.tracks
             if track.id
         }
-        seen = [track for track in tracks if track.seen == frame.time]
-        self._look(frame, seen, elapsed, turning)
-        tracks = [track for track in tracks if self.subjects[track.id].species.is_animal]
-        for track in tracks:
-            subject = self.subjects[track.id]
-            subject.evidence = None
-            if flow is None:
-                subject.reader.reset()
-            elif elapsed > 0 and not (turning and subject.reader.action):
-                subject.watch(flow.field, track.box, camera, elapsed, _zoom(step, turn, camera))
+        tracks = self._recipe.read(moment, {track: self.subjects[track.id] for track in tracks})
         ranges = self._locate(frame, camera, right, tracks, turn, elapsed)
         return [self.subjects[track.id].report(track, ranges.get(track.id)) for track in tracks]
 
     def recognise_still(self, image: Array) -> list[Animal]:
         """The animals in a photo that has nothing to do with any other. They have no action."""
-        animals = []
-        for row in self.detector.detect(image, self._min_score):
-            vote = SpeciesVote(self.models.species)
-            vote.add(self.features(image, row[:4]))
-            if vote.is_animal:
-                box, score = tuple(row[:4].tolist()), float(row[4])
-                animals.append(Animal(next(self._still_ids), box, score, vote.name, vote.score))
-        return animals
-
-    def _look(self, frame: Frame, tracks: list[Track], elapsed: float, turning: bool) -> None:
-        """Read the appearance of the few animals that have waited longest."""
-        due = [track for track in tracks if self.subjects[track.id].next_look <= frame.time]
-        due.sort(key=lambda track: self.subjects[track.id].next_look)
-        for track in due[: int(np.clip(elapsed * LOOKS_PER_SECOND, 1, MOST_LOOKS))]:
-            if not (turning and self.subjects[track.id].species.looks):
-                self.subjects[track.id].look(frame.time, self.features(frame.left, track.box))
+        return [
+            Animal(next(self._still_ids), tuple(row[:4].tolist()), float(row[4]), species, score)
+            for row, species, score in self._recipe.name_still(image)
+        ]
 
     def _locate(
         self,

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from zoo_ar.recipe import RecipeSettings
 from zoo_ar.settings import setting
 
 
 @dataclass(frozen=True)
-class CascadeSettings:
+class CascadeSettings(RecipeSettings):
     models: str = setting("", "A model folder to use in place of the shipped one.")
     species: tuple[str, ...] = setting(
         (), "The species that may be named, with commas between them. Empty means all."

@@ -21,10 +21,13 @@ NO_ANIMALS = np.zeros((0, 4))
 class FlowEstimator:
     def __init__(self, settings: FlowSettings) -> None:
         self._settings = settings
-        self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        if settings.recipe == "thesis":
+            self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        else:
+            self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+            self._dis.setPatchStride(6)
+            self._dis.setGradientDescentIterations(8)
         self._dis.setFinestScale(0)
-        self._dis.setPatchStride(6)
-        self._dis.setGradientDescentIterations(8)
         self.reset()
 
     def reset(self) -> None:
@@ -45,8 +48,19 @@ class FlowEstimator:
         if previous is None or previous[2] is not camera:
             self._grid = _Grid(camera, size)
         elif 0 < time - previous[0] <= LONGEST_STEP:
+            if self._settings.recipe == "thesis":
+                return self._subtract_mean(time - previous[0], previous[1], grey)
             return self._measure(previous[0], time, previous[1], grey, animals)
         return Flow(np.zeros((*grey.shape, 2), np.float32), self._total)
+
+    def _subtract_mean(self, elapsed: float, before: Array, now: Array) -> Flow:
+        """The thesis takes the mean vector for the camera's motion."""
+        backward = self._dis.calc(now, before, None)  # type: ignore[call-overload]
+        mean, step = np.array(cv2.mean(backward)[:2], np.float32), np.eye(3)
+        step[:2, 2] = -mean * self._grid.scale
+        self._total = motion.accumulate(self._total, step, self._grid.camera)
+        gain = (self._grid.scale / elapsed).astype(np.float32)
+        return Flow((mean - backward) * gain, self._total)
 
     def _measure(self, start: float, end: float, before: Array, now: Array, animals: Array) -> Flow:
         grid, turn = self._grid, self.prior.turn(start, end)

@@ -13,7 +13,7 @@ from zoo_ar.values import Animal, Flow, Frame
 class Pipeline:
     def __init__(self, cascade: Cascade) -> None:
         self.cascade = cascade
-        self.flow = FlowEstimator(FlowSettings())
+        self.flow = FlowEstimator(FlowSettings(recipe=cascade.settings.recipe))
         self.reset()
 
     def reset(self) -> None:

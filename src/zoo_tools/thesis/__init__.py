@@ -1,0 +1,1 @@
+"""Training the thesis's models, and repeating its experiments."""
