@@ -18,13 +18,15 @@ def outside(points: Array, animals: Array) -> Array:
     return ~(np.abs(points[:, None] - boxes.centres(animals)) < reach).all(2).any(1)
 
 
-def fit_background(before: Array, after: Array, cover: float, tolerance: float) -> Array | None:
-    """The homography that most point pairs agree on, or None if there is no such thing.
+def fit_background(
+    before: Array, after: Array, cover: float, tolerance: float
+) -> tuple[Array | None, int]:
+    """The homography that most point pairs agree on, if there is one, and how many do.
 
     `cover` is the share of the picture that the points stand for.
     """
     if len(before) < FEWEST_POINTS:
-        return None
+        return None, 0
     if cover >= HOMOGRAPHY_COVER:
         motion, agree = cv2.findHomography(before, after, cv2.RANSAC, tolerance, maxIters=100)
     else:
@@ -32,6 +34,6 @@ def fit_background(before: Array, after: Array, cover: float, tolerance: float) 
             before, after, ransacReprojThreshold=tolerance, maxIters=100
         )
         motion = None if affine is None else np.vstack([affine, [0, 0, 1]])
-    if motion is None or agree.sum() < FEWEST_POINTS or not 0.5 < np.linalg.det(motion) < 2:
-        return None
-    return motion
+    if motion is None or agree.sum() < FEWEST_POINTS or not 0.25 < np.linalg.det(motion) < 4:
+        return None, 0
+    return motion, int(agree.sum())

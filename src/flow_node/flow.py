@@ -13,6 +13,10 @@ from zoo_ar.values import Array, Flow
 CELL = 8
 """The background is sampled, and its motion evaluated, once per cell of this many flow pixels."""
 LEAST_TEXTURE = 2.0
+TOLERANCE = 0.3
+"""Flow pixels by which a cell may stray from the background's motion."""
+WIDE_TURN = 3.0
+"""Degrees between two frames from which the pose may help the flow to find its way."""
 LONGEST_STEP = 1.0
 """Seconds between two frames beyond which nothing is said about the motion between them."""
 NO_ANIMALS = np.zeros((0, 4))
@@ -31,7 +35,7 @@ class FlowEstimator:
         self.reset()
 
     def reset(self) -> None:
-        self.prior = motion.PosePrior()
+        self.prior = motion.PosePrior(proven=False)
         """Give the head's poses to `prior.poses`."""
         self._total = np.eye(3)
         self._previous: tuple[float, Array, Camera] | None = None
@@ -63,28 +67,31 @@ class FlowEstimator:
         return Flow((mean - backward) * gain, self._total)
 
     def _measure(self, start: float, end: float, before: Array, now: Array, animals: Array) -> Flow:
-        grid, turn = self._grid, self.prior.turn(start, end)
-        expected = np.eye(3) if turn is None else grid.camera.homography(turn)
-        guess = None if turn is None else grid.backward_flow(expected)
+        grid = self._grid
+        edges = cv2.convertScaleAbs(cv2.Laplacian(now, cv2.CV_16S))
+        texture = cv2.resize(edges, grid.cells, interpolation=cv2.INTER_AREA)
+        textured = texture.ravel() >= np.clip(np.percentile(texture, 70), 1, LEAST_TEXTURE)
+        clear = textured & outside(grid.points, animals)
         # From this frame back to the last, so that the field lines up with this frame's boxes.
-        backward = self._dis.calc(now, before, guess)  # type: ignore[arg-type]
+        backward = self._dis.calc(now, before, None)  # type: ignore[call-overload]
+        step, support = grid.fit(backward, clear)
 
-        texture = cv2.resize(
-            cv2.convertScaleAbs(cv2.Laplacian(now, cv2.CV_16S)),
-            grid.cells,
-            interpolation=cv2.INTER_AREA,
-        )
-        origins = grid.points + cv2.resize(backward, grid.cells).reshape(-1, 2) * grid.scale
-        usable = texture.ravel() >= min(LEAST_TEXTURE, np.percentile(texture, 70))
-        usable &= (texture.ravel() > 0) & grid.holds(origins)
-        pairs, tolerance = (grid.camera.undistort(origins), grid.undistorted), 0.3 * grid.scale[0]
-        clear = usable & outside(grid.points, animals)
-        step = fit_background(pairs[0][clear], pairs[1][clear], clear.mean(), tolerance)
+        # A turn too fast for the flow: look again from where the pose says, and keep the better.
+        told = self.prior.poses.turn(start, end)
+        if told is not None and support < 0.5 * clear.sum() and motion.angle_of(told) > WIDE_TURN:
+            guess = grid.backward_flow(grid.camera.homography(told))
+            aligned = cv2.remap(before, grid.pixels + guess, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+            second = guess + self._dis.calc(now, aligned, None)  # type: ignore[call-overload]
+            if (fit := grid.fit(second, clear))[1] > support:
+                backward, step = second, fit[0]
+
         if step is not None:
             self.prior.check(start, end, step, grid.camera)
-        elif turn is None:  # An animal fills the view: most of it has to stand for the background.
-            step = fit_background(pairs[0][usable], pairs[1][usable], 0.0, tolerance)
-        step = expected if step is None else step
+        elif (turn := self.prior.turn(start, end)) is not None:
+            step = grid.camera.homography(turn)
+        else:  # An animal fills the view, so most of it has to stand for the background.
+            step = grid.fit(backward, textured)[0]
+        step = np.eye(3) if step is None else step
         self._total = motion.accumulate(self._total, step, grid.camera)
 
         # Flow means nothing on a blank wall, or where the last frame did not reach.
@@ -107,14 +114,22 @@ class _Grid:
         self.points = (
             np.column_stack([across.ravel(), down.ravel()]) + 0.5
         ) * CELL * self.scale - 0.5
-        self.undistorted = camera.undistort(self.points)
+        self._undistorted = camera.undistort(self.points)
+        self.pixels = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
+
+    def fit(self, backward: Array, chosen: Array) -> tuple[Array | None, int]:
+        """The motion that the chosen cells' flow agrees on, and how many cells agree."""
+        origins = self.points + cv2.resize(backward, self.cells).reshape(-1, 2) * self.scale
+        chosen = chosen & self.holds(origins)
+        pairs = (self.camera.undistort(origins)[chosen], self._undistorted[chosen])
+        return fit_background(*pairs, chosen.mean(), TOLERANCE * self.scale[0])
 
     def holds(self, points: Array) -> Array:
         return ((points >= self.scale) & (points < self._source - self.scale)).all(1)
 
     def origins(self, step: Array) -> Array:
         """Where each cell's background was before the camera moved by `step`."""
-        moved = motion.transform(np.linalg.inv(step), self.undistorted)
+        moved = motion.transform(np.linalg.inv(step), self._undistorted)
         return self.camera.distort(np.nan_to_num(moved, nan=-1.0))
 
     def backward_flow(self, step: Array) -> Array:

@@ -66,9 +66,10 @@ class PosePrior:
     """Degrees a second by which the two may always differ."""
     HALF_LIFE = 1.0
 
-    def __init__(self) -> None:
+    def __init__(self, proven: bool = True) -> None:
+        """A tracker that is not taken as `proven` must first pass one check."""
         self.poses = PoseHistory()
-        self._doubt = 0.0
+        self._doubt = 0.0 if proven else 1.0
 
     def turn(self, start: float, end: float) -> Array | None:
         """As PoseHistory.turn."""
