@@ -25,9 +25,9 @@ setup(
     ],
     install_requires=[
         "glfw>=2.5",
-        "imufusion",
+        "imufusion>=1.3.3",
         "numpy>=1.21",
-        "opencv-python-headless>=4.8,<5",
+        "opencv-python-headless>=4.5.4,<5",
         "openvino>=2024.4",
         "pillow>=9",
         "pyopengl>=3.1.5",

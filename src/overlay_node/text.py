@@ -24,7 +24,7 @@ class Typesetter:
             self._font = ImageFont.truetype(str(path), size)
         except OSError:
             raise ZooError(f"{path}: missing, or not a readable font") from None
-        self._small = self._font.font_variant(size=max(size * 0.82, 9))
+        self._small = self._font.font_variant(size=max(round(size * 0.82), 9))
         self._padding, self._squeeze, self._plate = round(size * 0.35), squeeze, plate
         self._widest = widest - 2 * self._padding
         self.picture = lru_cache(maxsize=256)(self._picture)

@@ -37,8 +37,7 @@ class Footage:
                 self.fps = video.get(cv2.CAP_PROP_FPS)
 
     def _open(self) -> cv2.VideoCapture:
-        options = [cv2.CAP_PROP_N_THREADS, 1]
-        video = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG, options)
+        video = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
         video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         return video
 

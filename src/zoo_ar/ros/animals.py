@@ -44,7 +44,7 @@ def detections_3d_message(
     for animal in animals:
         if animal.range is None:
             continue
-        position = np.array(animal.range.position)
+        position = np.array(animal.range.position, float)
         width, height = boxes.sizes(np.array(animal.box)) * position[2] / camera.matrix[0, 0]
         detection = Detection3D(header=header, id=str(animal.track_id), results=_species(animal))
         x, y, z = position.tolist()

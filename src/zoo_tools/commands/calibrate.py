@@ -17,6 +17,7 @@ def declare(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--board", required=True, help="The inner corners, such as 10x7.")
     parser.add_argument("--square", type=float, required=True, help="A square's side in metres.")
+    parser.add_argument("--layout", choices=("auto", "mono", "side_by_side"), default="auto")
     parser.add_argument("--model", choices=("pinhole", "fisheye"), default="pinhole")
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="For left.yaml and right.yaml."
@@ -30,4 +31,8 @@ def run(options: Namespace) -> None:
     if not corners:
         raise ZooError(f"--board counts the inner corners, such as 10x7, not '{options.board}'")
     board = (int(corners[1]), int(corners[2]))
-    print(calibrate(options.folders, options.out, board, options.square, options.model))
+    print(
+        calibrate(
+            options.folders, options.out, board, options.square, options.model, options.layout
+        )
+    )
