@@ -96,7 +96,7 @@ def fill(inbox, images=(), flows=()):
 
 def test_the_inbox_hands_out_the_newest_image_that_has_its_own_flow():
     inbox = Inbox()
-    tag, frame, flow = fill(inbox, [0.1, 0.2, 0.3], [0.1, 0.2])
+    tag, frame, flow, _ = fill(inbox, [0.1, 0.2, 0.3], [0.1, 0.2])
     assert (tag, frame.time, flow.field[0], inbox.dropped) == ("tag 0.2", 0.2, 0.2, 1)
     assert inbox.take() is None
     assert fill(inbox, flows=[0.3])[1].time == 0.3

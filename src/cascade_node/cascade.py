@@ -17,7 +17,7 @@ from cascade_node.subject import Subject
 from cascade_node.thesis.models import ThesisModels
 from cascade_node.thesis.recipe import ThesisRecipe
 from cascade_node.tracker import Track, Tracker
-from zoo_ar import motion
+from zoo_ar import boxes, motion
 from zoo_ar.camera import Camera
 from zoo_ar.pose import part_of
 from zoo_ar.values import Animal, Array, Flow, Frame, Range
@@ -101,9 +101,17 @@ class Cascade:
         self._last: tuple[float, Flow | None, Camera] | None = None
 
     def update(
-        self, frame: Frame, camera: Camera, flow: Flow | None, right: Camera | None = None
+        self,
+        frame: Frame,
+        camera: Camera,
+        flow: Flow | None,
+        right: Camera | None = None,
+        proposals: Array | None = None,
     ) -> list[Animal]:
-        """The animals in a frame. Without `flow` they are reported with no action."""
+        """The animals in a frame. Without `flow` they are reported with no action.
+
+        `proposals` are another detector's boxes and scores, in place of ours.
+        """
         if self._last and (frame.time <= self._last[0] or self._last[2].width != camera.width):
             self._tracker.reset()
             self._last = None
@@ -120,7 +128,7 @@ class Cascade:
         field = flow.field if flow else None
         moment = Moment(frame, camera, field, elapsed, turning, _zoom(step, turn, camera))
 
-        found = self._recipe.detect(moment)
+        found = self._recipe.detect(moment) if proposals is None else _usable(proposals, camera)
         tracks = self._tracker.update(frame.time, found, camera, step, field, turning)
         self.subjects = {
             track.id: self.subjects.get(track.id) or self._recipe.new_subject(track)
@@ -156,6 +164,13 @@ class Cascade:
                 gap = part_of(turn, frame.right_delay / elapsed)
         where = {track.id: track.box for track in tracks}
         return self._ranger.update(frame.left, frame.right, left, right, where, frame.time, gap)
+
+
+def _usable(proposals: Array, camera: Camera) -> Array:
+    found = np.column_stack(
+        [boxes.clip(proposals[:, :4], camera.width, camera.height), proposals[:, 4]]
+    )
+    return found[boxes.sizes(found).min(1) >= 2]
 
 
 def _zoom(step: Array, turn: Array, camera: Camera) -> float:

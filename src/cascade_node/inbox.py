@@ -6,9 +6,12 @@ from zoo_ar.values import EYE_GAP, Array, Flow, Frame
 
 Tag = TypeVar("Tag")
 
-KEPT = 8
+KEPT = 40
+"""Frames that are held for a slow partner, such as another detector."""
 FLOW_PATIENCE = 6
-"""Images in a row without flow after which they no longer wait for it."""
+"""Frames in a row without flow after which they no longer wait for it."""
+PROPOSAL_PATIENCE = 2.0
+"""Seconds without proposals after which our own detector takes over again."""
 
 
 class Inbox(Generic[Tag]):
@@ -20,32 +23,40 @@ class Inbox(Generic[Tag]):
         self.fields: dict[float, Array] = {}
         self.motions: dict[float, Array] = {}
         self.dropped = 0
+        self._proposals: dict[float, Array] = {}
         self._unpaired = 0
-        self._taken = float("-inf")
+        self._taken = self._proposed = float("-inf")
 
-    def take(self) -> tuple[Tag, Frame, Flow | None] | None:
-        """The newest frame that is ready. Older ones are dropped."""
-        for part in (self.left, self.right, self.fields, self.motions):
-            for stamp in list(part)[:-KEPT]:
-                del part[stamp]
-                self.dropped += part is self.left
-        for stamp in [stamp for stamp in self.left if 0 <= self._taken - stamp < 1]:
-            del self.left[stamp]  # Out of order. A jump further back is a new start.
-        if not self.left:
-            return None
-        arrivals = list(self.left)
-        whole = [stamp for stamp in arrivals if stamp in self.fields and stamp in self.motions]
+    def propose(self, stamp: float, found: Array) -> None:
+        self._proposals[stamp], self._proposed = found, stamp
+
+    def take(self) -> tuple[Tag, Frame, Flow | None, Array | None] | None:
+        """The newest frame that is ready, with its flow and proposals. Older ones are dropped."""
         if self._taken in self.fields:
             self._unpaired = 0  # Flow is back.
-        if not whole and self._unpaired + len(arrivals) <= FLOW_PATIENCE:
+        self._forget()
+        ready = arrivals = list(self.left)
+        if arrivals and abs(arrivals[-1] - self._proposed) < PROPOSAL_PATIENCE:
+            ready = [stamp for stamp in arrivals if stamp in self._proposals]
+        whole = [stamp for stamp in ready if stamp in self.fields and stamp in self.motions]
+        if not ready or (not whole and self._unpaired + len(ready) <= FLOW_PATIENCE):
             return None
-        self._unpaired = 0 if whole else self._unpaired + len(arrivals)
-        stamp = self._taken = (whole or arrivals)[-1]
+        self._unpaired = 0 if whole else self._unpaired + len(ready)
+        stamp = self._taken = (whole or ready)[-1]
         self.dropped += arrivals.index(stamp)
         tag, image = self.left[stamp]
         self.left = {later: self.left[later] for later in arrivals[arrivals.index(stamp) + 1 :]}
         flow = Flow(self.fields[stamp], self.motions[stamp]) if whole else None
+        frame = Frame(stamp, image)
         other = min(self.right, key=lambda right: abs(right - stamp), default=None)
-        if other is None or abs(other - stamp) > EYE_GAP:
-            return tag, Frame(stamp, image), flow
-        return tag, Frame(stamp, image, self.right[other], other - stamp), flow
+        if other is not None and abs(other - stamp) <= EYE_GAP:
+            frame = Frame(stamp, image, self.right[other], other - stamp)
+        return tag, frame, flow, self._proposals.get(stamp)
+
+    def _forget(self) -> None:
+        """Drop what the last frame has overtaken. A jump back of a second is a new start."""
+        for part in (self.left, self.right, self.fields, self.motions, self._proposals):
+            stamps = list(part)
+            for stamp in {*stamps[:-KEPT], *(s for s in stamps if 0 <= self._taken - s < 1)}:
+                del part[stamp]
+                self.dropped += part is self.left

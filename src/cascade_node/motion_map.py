@@ -38,3 +38,8 @@ class MotionMap:
     def channels(self) -> Array:
         """SIZE x SIZE x (right, down, left, up)."""
         return self._sum / max(self._weight, 1e-6)
+
+    @property
+    def net(self) -> Array:
+        """SIZE x SIZE x (x, y): what is left when opposite directions cancel."""
+        return self.channels[..., :2] - self.channels[..., 2:]

@@ -8,14 +8,15 @@ from visualization_msgs.msg import MarkerArray
 
 from cascade_node.appearance import BACKGROUND
 from cascade_node.cascade import Cascade
+from cascade_node.debug import motion_picture
 from cascade_node.inbox import Inbox
 from cascade_node.settings import CascadeSettings
-from zoo_ar.encodings import to_bgr, to_numbers
+from zoo_ar.encodings import to_numbers
 from zoo_ar.ros import animals as messages
 from zoo_ar.ros import topics
 from zoo_ar.ros.node import LATCHED, CameraWatch, ZooNode
-from zoo_ar.ros.sensors import read_camera_motion, read_pose, seconds
-from zoo_ar.values import UNKNOWN_SPECIES, Animal
+from zoo_ar.ros.sensors import image_message, read_camera_motion, read_pose, seconds
+from zoo_ar.values import UNKNOWN_SPECIES, Animal, Array
 
 
 class CascadeNode(ZooNode[CascadeSettings]):
@@ -28,6 +29,7 @@ class CascadeNode(ZooNode[CascadeSettings]):
         self._actions = self.create_publisher(Detection2DArray, topics.ACTIONS, 10)
         self._located = self.create_publisher(Detection3DArray, topics.DETECTIONS_3D, 10)
         self._markers = self.create_publisher(MarkerArray, topics.MARKERS, 2)
+        self._debug = self.create_publisher(Image, topics.MOTION_DEBUG, 2)
         names = sorted({*self._cascade.models.species.classes, UNKNOWN_SPECIES} - {BACKGROUND})
         classes = [VisionClass(class_id=index, class_name=name) for index, name in enumerate(names)]
         self.create_publisher(LabelInfo, topics.LABEL_INFO, LATCHED).publish(
@@ -38,8 +40,9 @@ class CascadeNode(ZooNode[CascadeSettings]):
         self.subscribe(PoseStamped, topics.POSE, self._store_pose, depth=16)
         self.subscribe(Image, topics.CAMERA_MOTION, self._store_motion, depth=3)
         self.subscribe(Image, topics.FLOW, self._store_flow, depth=2)
-        self.subscribe(Image, topics.RIGHT, self._store_right, depth=3)
-        self.subscribe(Image, topics.LEFT, self._store_left, depth=3)
+        self.subscribe(Detection2DArray, topics.PROPOSALS, self._store_proposals, depth=3)
+        self.subscribe_images(topics.RIGHT, self._store_right, depth=3)
+        self.subscribe_images(topics.LEFT, self._store_left, depth=3)
 
     def _store_pose(self, message: PoseStamped) -> None:
         self._cascade.prior.poses.add(seconds(message.header), read_pose(message))
@@ -50,20 +53,23 @@ class CascadeNode(ZooNode[CascadeSettings]):
     def _store_flow(self, message: Image) -> None:
         self._inbox.fields[seconds(message.header)] = to_numbers(message, "32FC2")
 
-    def _store_right(self, message: Image) -> None:
-        self._inbox.right[seconds(message.header)] = to_bgr(message)
+    def _store_proposals(self, message: Detection2DArray) -> None:
+        self._inbox.propose(seconds(message.header), messages.read_proposals(message))
 
-    def _store_left(self, message: Image) -> None:
-        self._inbox.left[seconds(message.header)] = (message.header, to_bgr(message))
+    def _store_right(self, header: Header, image: Array) -> None:
+        self._inbox.right[seconds(header)] = image
+
+    def _store_left(self, header: Header, image: Array) -> None:
+        self._inbox.left[seconds(header)] = (header, image)
 
     def step(self) -> None:
         ready, self.dropped = self._inbox.take(), self._inbox.dropped
         if ready is None:
             return
-        header, frame, flow = ready
+        header, frame, flow, proposals = ready
         camera = self._left_lens.camera(frame.left)
         right = None if frame.right is None else self._right_lens.camera(frame.right)
-        animals = self._cascade.update(frame, camera, flow, right)
+        animals = self._cascade.update(frame, camera, flow, right, proposals)
         located = messages.detections_3d_message(animals, header, camera)
         # Detections go last, so that whoever acts on them already holds the rest.
         self._located.publish(located)
@@ -72,6 +78,9 @@ class CascadeNode(ZooNode[CascadeSettings]):
         self.count_frame(header)
         if self._markers.get_subscription_count():
             self._markers.publish(messages.markers_message(animals, located))
+        if self._debug.get_subscription_count():
+            picture = motion_picture(frame.left, animals, self._cascade.subjects)
+            self._debug.publish(image_message(picture, header))
         self._log(animals)
 
     def _log(self, animals: list[Animal]) -> None:

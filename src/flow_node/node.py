@@ -7,13 +7,15 @@ from vision_msgs.msg import Detection2DArray
 
 from flow_node.flow import NO_ANIMALS, FlowEstimator
 from flow_node.settings import FlowSettings
-from zoo_ar.encodings import to_bgr
+from zoo_ar.flow_picture import flow_picture
 from zoo_ar.ros import topics
 from zoo_ar.ros.animals import read_boxes
 from zoo_ar.ros.node import CameraWatch, ZooNode
 from zoo_ar.ros.sensors import image_message, read_pose, seconds
 from zoo_ar.values import Array
 
+DEBUG_SPEED = 0.1
+"""Image widths a second that the debug image draws at full colour."""
 MASK_LIFE = 0.5
 """Seconds for which boxes still say where the animals are."""
 
@@ -26,10 +28,11 @@ class FlowNode(ZooNode[FlowSettings]):
         self._animals = (0.0, NO_ANIMALS)
         self._flow = self.create_publisher(Image, topics.FLOW, 2)
         self._motion = self.create_publisher(Image, topics.CAMERA_MOTION, 4)
+        self._debug = self.create_publisher(Image, topics.FLOW_DEBUG, 2)
         self._lens = CameraWatch(self, topics.LEFT, topics.LEFT_INFO)
         self.subscribe(PoseStamped, topics.POSE, self._store_pose, depth=16)
         self.subscribe(Detection2DArray, topics.DETECTIONS, self._store_animals)
-        self.subscribe(Image, topics.LEFT, self._store_image, depth=2)
+        self.subscribe_images(topics.LEFT, self._store_image, depth=2)
 
     def _store_pose(self, message: PoseStamped) -> None:
         self._estimator.prior.poses.add(seconds(message.header), read_pose(message))
@@ -37,9 +40,9 @@ class FlowNode(ZooNode[FlowSettings]):
     def _store_animals(self, message: Detection2DArray) -> None:
         self._animals = (seconds(message.header), read_boxes(message))
 
-    def _store_image(self, message: Image) -> None:
+    def _store_image(self, header: Header, image: Array) -> None:
         self.dropped += self._newest is not None
-        self._newest = (message.header, to_bgr(message))
+        self._newest = (header, image)
 
     def step(self) -> None:
         if self._newest is None:
@@ -51,3 +54,6 @@ class FlowNode(ZooNode[FlowSettings]):
         self._motion.publish(image_message(flow.camera_motion, header))
         self._flow.publish(image_message(flow.field, header))
         self.count_frame(header)
+        if self._debug.get_subscription_count():
+            picture = flow_picture(flow.field, DEBUG_SPEED * image.shape[1])
+            self._debug.publish(image_message(picture, header))

@@ -7,7 +7,8 @@ from contextlib import closing
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from hmd_driver.devices import is_camera
@@ -19,12 +20,29 @@ from zoo_ar.camera import Camera
 from zoo_ar.pose import BODY_FROM_OPTICAL, Pose
 from zoo_ar.ros import sensors, topics
 from zoo_ar.ros.node import LATCHED, CameraWatch, ZooNode
+from zoo_ar.values import Array
 
 READY_TIMEOUT = 30.0
 SETTLE = 0.3
 """Seconds given to discovery before the first frame, and to the graph after the last."""
 LATE, HOPELESS = 0.05, 0.3
 """Seconds behind time at which a recorded frame is dropped, and at which the clock gives way."""
+
+
+class EyePublisher:
+    """One eye's picture and calibration, and the picture as JPEG while someone subscribes."""
+
+    def __init__(self, node: "HmdDriver", topic: str, info_topic: str) -> None:
+        self._raw = node.create_publisher(Image, topic, 3)
+        self._info = node.create_publisher(CameraInfo, info_topic, 3)
+        compressed = node.resolve_topic_name(topic) + topics.COMPRESSED
+        self._jpeg = node.create_publisher(CompressedImage, compressed, 3)
+
+    def publish(self, image: Array, camera: Camera, header: Header) -> None:
+        self._info.publish(sensors.info_message(camera, header))
+        self._raw.publish(sensors.image_message(image, header))
+        if self._jpeg.get_subscription_count():
+            self._jpeg.publish(sensors.jpeg_message(image, header))
 
 
 class HmdDriver(ZooNode[DriverSettings]):
@@ -61,9 +79,10 @@ class HmdDriver(ZooNode[DriverSettings]):
         first = next(views)  # A source that cannot be read ends the graph before anyone waits.
         self._follow_image(source_has_pose=bool(first and first.pose))
         self._static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
-        self._images = [self.create_publisher(Image, t, 3) for t in (topics.LEFT, topics.RIGHT)]
-        infos = (topics.LEFT_INFO, topics.RIGHT_INFO)
-        self._infos = [self.create_publisher(CameraInfo, topic, 3) for topic in infos]
+        self._eyes = [
+            EyePublisher(self, topics.LEFT, topics.LEFT_INFO),
+            EyePublisher(self, topics.RIGHT, topics.RIGHT_INFO),
+        ]
         if not live:
             self._wait_for_graph()
         self._start = began = time.monotonic()
@@ -95,7 +114,11 @@ class HmdDriver(ZooNode[DriverSettings]):
     def _wait_for_graph(self) -> None:
         topic, deadline = self.resolve_topic_name(topics.LEFT), time.monotonic() + READY_TIMEOUT
         while self.running:
-            listening = {end.node_name for end in self.get_subscriptions_info_by_topic(topic)}
+            listening = {
+                end.node_name
+                for name in (topic, topic + topics.COMPRESSED)
+                for end in self.get_subscriptions_info_by_topic(name)
+            }
             missing = sorted(set(self.settings.wait_for) - listening)
             if missing and time.monotonic() > deadline:
                 self.warn(f"starting without {', '.join(missing)}, which did not come up")
@@ -116,10 +139,8 @@ class HmdDriver(ZooNode[DriverSettings]):
             right = sensors.make_header(
                 stamp + frame.right_delay, self._prefix + topics.RIGHT_FRAME
             )
-            self._infos[1].publish(sensors.info_message(view.right, right))
-            self._images[1].publish(sensors.image_message(frame.right, right))
-        self._infos[0].publish(sensors.info_message(view.left, left))
-        self._images[0].publish(sensors.image_message(frame.left, left))
+            self._eyes[1].publish(frame.right, view.right, right)
+        self._eyes[0].publish(frame.left, view.left, left)
         self.count_frame(left)
 
     def _publish_eyes(self, view: View, stamp: float) -> None:

@@ -13,7 +13,6 @@ from overlay_node.follower import LIFE
 from overlay_node.overlay import Overlay
 from overlay_node.settings import OverlaySettings
 from overlay_node.window import Window
-from zoo_ar.encodings import to_bgr
 from zoo_ar.errors import ZooError
 from zoo_ar.gl import GL, OffscreenContext
 from zoo_ar.ros import topics
@@ -59,8 +58,8 @@ class OverlayNode(ZooNode[OverlaySettings]):
         self.subscribe(Detection3DArray, topics.DETECTIONS_3D, self._store_located)
         self.subscribe(Detection2DArray, topics.ACTIONS, self._store_actions)
         self.subscribe(Detection2DArray, topics.DETECTIONS, self._store_detections)
-        self.subscribe(Image, topics.RIGHT, self._store_right)
-        self.subscribe(Image, topics.LEFT, self._store_left, depth=2)
+        self.subscribe_images(topics.RIGHT, self._store_right, depth=1)
+        self.subscribe_images(topics.LEFT, self._store_left, depth=2)
 
     def _store_pose(self, message: PoseStamped) -> None:
         self._overlay.follower.prior.poses.add(seconds(message.header), read_pose(message))
@@ -91,12 +90,12 @@ class OverlayNode(ZooNode[OverlaySettings]):
             )
             self._changed = True
 
-    def _store_right(self, message: Image) -> None:
-        self._right = (seconds(message.header), to_bgr(message))
+    def _store_right(self, header: Header, image: Array) -> None:
+        self._right = (seconds(header), image)
 
-    def _store_left(self, message: Image) -> None:
+    def _store_left(self, header: Header, image: Array) -> None:
         self.dropped += self._left is not None
-        self._left = (message.header, to_bgr(message))
+        self._left = (header, image)
 
     def step(self) -> None:
         self.finished = bool(self._window and self._window.closed())

@@ -1,4 +1,4 @@
-"""From the bytes of a sensor_msgs/Image to an array. Needs no ROS."""
+"""From the bytes of a sensor_msgs image to an array. Needs no ROS."""
 
 from typing import Any
 
@@ -33,7 +33,13 @@ PICTURES = {
 
 
 def to_bgr(image: Any) -> Array:
-    """A camera's image as 8-bit BGR. For bgr8 this is a view of the message's bytes."""
+    """An Image or a CompressedImage as 8-bit BGR. For bgr8 it is a view of the message's bytes."""
+    if hasattr(image, "format"):
+        data, flags = np.frombuffer(image.data, np.uint8), cv2.IMREAD_IGNORE_ORIENTATION
+        decoded = cv2.imdecode(data, cv2.IMREAD_COLOR | flags) if data.size else None
+        if decoded is None:
+            raise ZooError(f"the compressed image ('{image.format}') cannot be decoded")
+        return decoded
     if image.encoding not in PICTURES:
         raise ZooError(f"the encoding '{image.encoding}' is not a camera picture")
     kind, channels, conversion = PICTURES[image.encoding]

@@ -6,7 +6,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import Field, asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,9 @@ NODES: dict[str, type] = {
 class GraphSettings:
     params_file: str = setting("hmd", "A ROS parameter file, or the name of a profile in config/.")
     namespace: str = setting("", "The namespace of every node and topic.")
-    left_image: str = setting(topics.LEFT, "The left image topic; camera_info lies beside it.")
+    left_image: str = setting(
+        topics.LEFT, "The left image topic, raw or /compressed, with camera_info beside it."
+    )
     right_image: str = setting(topics.RIGHT, "The right image topic.")
     use_sim_time: bool = setting(False, "Take the time from /clock.")
     log_level: str = setting("info", "What is logged.", choices=("debug", "info", "warn", "error"))
@@ -76,18 +78,13 @@ def plan(arguments: Mapping[str, str]) -> Plan:
     filed["hmd_driver"].setdefault("wait_for", [name for name in started if name != "hmd_driver"])
 
     shared = ["--log-level", graph.log_level, "-p", f"use_sim_time:={graph.use_sim_time}"]
-    for image, info, target in (
-        (topics.LEFT, topics.LEFT_INFO, graph.left_image or topics.LEFT),
-        (topics.RIGHT, topics.RIGHT_INFO, graph.right_image or topics.RIGHT),
-    ):
-        beside = re.sub(r"\w+$", "camera_info", target)
-        shared += ["-r", f"{image}:={target}", "-r", f"{info}:={beside}"]
     nodes = {}
     for name in started:
         given = filed[name] | _own(NODES[name], arguments)
         values = asdict(parse(NODES[name], given))
         nodes[name] = [
             *shared,
+            *_remappings(graph, raw=name == "hmd_driver"),
             *(w for key in given for w in ("-p", f"{key}:={_yaml(values[key])}")),
         ]
     return Plan(nodes, graph.namespace, node_environment(os.environ, graph.network))
@@ -96,6 +93,17 @@ def plan(arguments: Mapping[str, str]) -> Plan:
 def should_restart(status: int) -> bool:
     """A node that was killed starts again. One that ends by itself ends the graph."""
     return status < 0
+
+
+def _remappings(graph: GraphSettings, raw: bool) -> Iterator[str]:
+    """The driver publishes `raw` images, and adds the compressed topics by itself."""
+    for image, info, target in (
+        (topics.LEFT, topics.LEFT_INFO, graph.left_image or topics.LEFT),
+        (topics.RIGHT, topics.RIGHT_INFO, graph.right_image or topics.RIGHT),
+    ):
+        base = target.removesuffix(topics.COMPRESSED)
+        beside = re.sub(r"\w+$", "camera_info", base)
+        yield from ("-r", f"{image}:={base if raw else target}", "-r", f"{info}:={beside}")
 
 
 def _own(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -87,6 +87,17 @@ def read_boxes(message: Detection2DArray) -> Array:
     return boxes.from_centre(numbers[:, :2], np.abs(numbers[:, 2:]))
 
 
+def read_proposals(message: Detection2DArray) -> Array:
+    """Another detector's boxes and scores, less its people."""
+    best = [
+        max((result.hypothesis for result in found.results), key=lambda h: h.score, default=None)
+        for found in message.detections
+    ]
+    scores = [1.0 if h is None else h.score * (h.class_id.lower() != "person") for h in best]
+    rows = np.column_stack([read_boxes(message), np.clip(np.nan_to_num(scores), 0, 1)])
+    return rows[rows[:, 4] > 0]
+
+
 def read_animals(
     detections: Detection2DArray, actions: Detection2DArray, located: Detection3DArray
 ) -> list[Animal]:

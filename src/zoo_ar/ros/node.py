@@ -11,13 +11,15 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CameraInfo
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from zoo_ar.camera import Camera
+from zoo_ar.encodings import to_bgr
 from zoo_ar.errors import ZooError
 from zoo_ar.ros.process import stopping
 from zoo_ar.ros.sensors import read_info, seconds
+from zoo_ar.ros.topics import COMPRESSED
 from zoo_ar.settings import Settings, allowed, parse
 from zoo_ar.values import Array
 
@@ -67,6 +69,13 @@ class ZooNode(Node, Generic[Settings]):
 
         quality = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         self.create_subscription(kind, topic, receive, quality)
+
+    def subscribe_images(
+        self, topic: str, store: Callable[[Header, Array], None], depth: int
+    ) -> None:
+        """Subscribe to a camera's pictures, raw or compressed as the topic's name says."""
+        kind = CompressedImage if self.resolve_topic_name(topic).endswith(COMPRESSED) else Image
+        self.subscribe(kind, topic, lambda message: store(message.header, to_bgr(message)), depth)
 
     def warn(self, text: str) -> None:
         self.get_logger().warning(text, throttle_duration_sec=10.0)
@@ -125,7 +134,8 @@ class CameraWatch:
 
     def __init__(self, node: ZooNode[Any], image_topic: str, info_topic: str) -> None:
         self._node = node
-        self._rectified = "rect" in node.resolve_topic_name(image_topic).rpartition("/")[2]
+        base = node.resolve_topic_name(image_topic).removesuffix(COMPRESSED)
+        self._rectified = "rect" in base.rpartition("/")[2]
         self.told: Camera | None = None
         self._fields: tuple[Any, ...] = ()
         node.subscribe(CameraInfo, info_topic, self._store)

@@ -1,10 +1,11 @@
 """Images, calibration and poses as ROS messages."""
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, PoseStamped, Quaternion, TransformStamped, Vector3
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from zoo_ar.camera import Camera
@@ -32,6 +33,12 @@ def image_message(array: Array, header: Header) -> Image:
     message = Image(header=header, encoding=ENCODINGS[array.dtype.name], step=array[0].nbytes)
     message.height, message.width = array.shape[:2]
     message.data.frombytes(array.data.cast("B"))
+    return message
+
+
+def jpeg_message(image: Array, header: Header) -> CompressedImage:
+    message = CompressedImage(header=header, format="bgr8; jpeg compressed bgr8")
+    message.data.frombytes(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes())
     return message
 
 

@@ -1,0 +1,124 @@
+"""Other people's nodes in place of ours, and the graph across two hosts."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from graph import ZOO_AR, stamp
+
+from zoo_ar.encodings import to_bgr
+from zoo_ar.files import read_yaml, shipped
+from zoo_ar.video import Footage, VideoWriter, split_eyes
+
+# isort: split
+from geometry_msgs.msg import PoseStamped
+from sensor_msgs.msg import Image
+from vision_msgs.msg import Detection2DArray
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+WALKING = "Elephant · walking left"
+
+
+def test_another_camera_driver_and_the_example_subscriber(graph, zoo_video, tmp_path):
+    video = VideoWriter(tmp_path / "mono.mp4", (640, 480), 15)
+    for frame in Footage(zoo_video):
+        video.write(frame.time, split_eyes(frame).left)
+    video.close()
+    detections = graph.listen(Detection2DArray, "animals/detections")
+    graph.launch("source:=none", "left_image:=/webcam/image/compressed")
+    graph.start([sys.executable, EXAMPLES / "other_camera.py", tmp_path / "mono.mp4"])
+    graph.start([sys.executable, "-u", EXAMPLES / "print_animals.py"])
+    graph.until(lambda: WALKING in graph.output and " elephant 0." in graph.output and detections)
+    assert detections[-1].header.frame_id == "webcam"
+
+
+def test_another_detector_gets_our_tracks_and_actions(graph, zoo_video):
+    proposals = graph.listen(Detection2DArray, "animals/proposals")
+    actions = graph.listen(Detection2DArray, "animals/actions")
+    graph.start([sys.executable, EXAMPLES / "other_detector.py"])
+    graph.launch(f"source:={zoo_video}", "loop:=true", "min_score:=0.74")
+
+    def walking():
+        return [
+            m
+            for m in actions
+            for d in m.detections
+            if d.results[0].hypothesis.class_id == "walking_left"
+        ]
+
+    graph.until(lambda: len(walking()) > 10)
+    theirs = {stamp(m): m.detections[0].bbox for m in proposals if m.detections}
+    ours = {stamp(m): m.detections[0].bbox for m in walking() if stamp(m) in theirs}
+    offsets = sorted(abs(box.size_x - theirs[time].size_x) for time, box in ours.items())
+    assert len(ours) > 5 and offsets[len(offsets) // 2] < 20
+
+
+def test_another_nodes_pose_becomes_the_heads(graph):
+    poses, given = graph.listen(PoseStamped, "hmd/pose"), PoseStamped()
+    publisher = graph.node.create_publisher(PoseStamped, "/vio/pose", 2)
+    given.header.frame_id, given.pose.position.x = "map", 1.5
+    off = (f"{name}_node:=false" for name in ("flow", "cascade", "overlay"))
+    graph.launch("source:=none", "tracker:=topic", "pose_topic:=/vio/pose", *off)
+    graph.until(lambda: poses, lambda: publisher.publish(given))
+    assert poses[0] == given
+
+
+def test_rviz_names_live_topics_and_the_debug_images_show_the_walk(graph, zoo_video):
+    displays = read_yaml(shipped("config/zoo_ar.rviz"))["Visualization Manager"]["Displays"]
+    topics = [d["Topic"]["Value"] for d in displays if "Topic" in d]
+    pictures = [graph.listen(Image, topic, 2) for topic in topics if "debug" in topic]
+    graph.launch(f"source:={zoo_video}", "loop:=true")
+
+    def cyan(message):
+        blue, green, red = to_bgr(message).astype(int).transpose(2, 0, 1)
+        return ((blue > red + 60) & (green > red + 60)).mean()
+
+    graph.until(lambda: all(heard and cyan(heard[-1]) > 0.02 for heard in pictures))
+    assert len(pictures) == 2
+    assert all(graph.node.count_publishers(f"/{topic}") for topic in topics)
+
+
+@pytest.fixture
+def hosts():
+    """Command prefixes for two network namespaces with a cable between, each with its own /dev/shm."""
+    if os.geteuid() or not shutil.which("ip"):
+        pytest.skip("needs root and iproute2")
+    names = [f"zoo{os.getpid()}{side}" for side in "ab"]
+    try:
+        steps = [f"netns add {name}" for name in names]
+        steps.append(f"link add wire netns {names[0]} type veth peer name wire netns {names[1]}")
+        for number, name in enumerate(names, 1):
+            setup = ("link set lo up", "link set wire up", f"addr add 10.77.0.{number}/24 dev wire")
+            steps += [f"-n {name} {step}" for step in (*setup, "route add default dev wire")]
+        for step in steps:
+            if subprocess.run(["ip", *step.split()]).returncode:
+                pytest.skip("network namespaces are not allowed here")
+        own_memory = ["sh", "-c", 'mount -t tmpfs none /dev/shm && exec "$@"', "-"]
+        yield [["ip", "netns", "exec", name, *own_memory] for name in names]
+    finally:
+        for name in names:
+            subprocess.run(["ip", "netns", "delete", name])
+
+
+def test_two_hosts_work_together_only_once_the_network_is_opened(hosts, graph, zoo_video):
+    del graph.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"]
+    headset = [*hosts[0], *ZOO_AR, "launch", f"source:={zoo_video}", "display:=none"]
+    headset += ["flow_node:=false", "cascade_node:=false", "loop:=true"]
+    graph.start(
+        [
+            *(*hosts[1], *ZOO_AR, "launch", "network:=true", "hmd_driver:=false"),
+            *("overlay_node:=false", "left_image:=hmd/left/image_raw/compressed"),
+        ]
+    )
+    assert graph.finish(graph.start([*headset, "duration:=6"])) == 0
+    assert "Elephant" not in graph.output
+    opened = graph.start([*headset, "network:=true"])
+    listener = [sys.executable, "-u", EXAMPLES / "print_animals.py"]
+    graph.start([*hosts[0], *listener])
+    graph.until(lambda: WALKING in graph.output and " elephant 0." in graph.output)
+    os.killpg(opened.pid, signal.SIGINT)
+    assert graph.finish(opened) == 0
