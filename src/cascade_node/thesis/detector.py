@@ -7,15 +7,13 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from cascade_node.thesis.hog import CELL, Hog
+from cascade_node.thesis.hog import CELL, Hog, detector_hog
 from cascade_node.thesis.models import ThesisModels
 from cascade_node.thesis.stage2 import motion_map
 from zoo_ar import boxes
 from zoo_ar.images import shrink
 from zoo_ar.values import Array
 
-THRESHOLD = 0.4
-"""The SVM margin from which the thesis accepts a window. It is a score of 0.5."""
 SCALE_STEP = 1.1
 PADDING = 2 * CELL
 """Pixels by which a window may reach beyond the picture."""
@@ -50,13 +48,17 @@ class Level:
 
 
 def pyramid(hog: Hog, image: Array, motion: Array, size: int) -> Iterator[Level]:
+    for sides in _sizes(image, hog.window, size):
+        planes = (_pad(shrink(plane, sides)) for plane in (image, motion))
+        yield Level(hog, hog.blocks(*planes), np.divide(image.shape[1::-1], sides))
+
+
+def _sizes(image: Array, window: int, size: int) -> Iterator[tuple[int, int]]:
     """From the pixels of a 4:3 image of width `size`, down to one window."""
     source = np.array(image.shape[1::-1])
     sides = source * min(np.sqrt(size * size * 0.75 / source.prod()), 1)
-    while sides.min() >= max(hog.window - 2 * PADDING, CELL):
-        width, height = np.round(sides).astype(int).tolist()
-        planes = (_pad(shrink(plane, (width, height))) for plane in (image, motion))
-        yield Level(hog, hog.blocks(*planes), source / [width, height])
+    while sides.min() >= max(window - 2 * PADDING, CELL):
+        yield round(sides[0]), round(sides[1])
         sides = sides / SCALE_STEP
 
 
@@ -65,22 +67,28 @@ def _pad(plane: Array) -> Array:
 
 
 def score_of(margins: Array) -> Array:
-    """Margins on the scale of `min_score`. These scores are not calibrated."""
-    return expit(2 * (margins - THRESHOLD))
+    """Margins on the scale of `min_score`, where 0.5 is the SVM's boundary. Not calibrated."""
+    return expit(2 * margins)
 
 
 class SlidingDetector:
     def __init__(self, models: ThesisModels, size: int) -> None:
         self._models, self._size = models, size
 
-    def detect(self, image: Array, lowest: float = 0.1) -> Array:
+    def detect(self, image: Array, lowest: float = 0.2) -> Array:
         """Rows of x0, y0, x1, y1, score, best first."""
         return self.search(image, motion_map(None, image, 1), lowest)[:, :5]
+
+    def windows(self, image: Array) -> int:
+        """How many windows are tried."""
+        reach = 2 * PADDING - self._models.settings.window
+        sizes = _sizes(image, self._models.settings.window, self._size)
+        return int(sum(((np.array(size) + reach) // CELL + 1).prod() for size in sizes))
 
     def search(self, image: Array, motion: Array, lowest: float) -> Array:
         """Rows of x0, y0, x1, y1, score and the index of the species, best first."""
         head, hits = self._models.species, [np.zeros((0, 6))]
-        for level in pyramid(self._models.settings.detector_hog, image, motion, self._size):
+        for level in pyramid(detector_hog(self._models.settings), image, motion, self._size):
             scores = score_of(level.margins(head.weights) + head.bias)
             rows, columns, kinds = np.nonzero(scores >= lowest)
             found = level.boxes(rows, columns, self._models.shapes[kinds])

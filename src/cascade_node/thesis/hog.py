@@ -6,6 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from cascade_node.thesis.settings import ThesisSettings
 from zoo_ar import boxes
 from zoo_ar.images import shrink
 from zoo_ar.values import Array
@@ -49,6 +50,14 @@ class Hog:
     def describe(self, image: Array, motion: Array) -> Array:
         """The descriptor of one window's crops."""
         return self.blocks(image, motion).ravel()
+
+
+def detector_hog(settings: ThesisSettings) -> Hog:
+    return Hog(settings.window, settings.stage1_signed, settings.stage1)
+
+
+def action_hog(settings: ThesisSettings) -> Hog:
+    return Hog(settings.window, settings.stage2_signed, settings.stage2)
 
 
 @cache

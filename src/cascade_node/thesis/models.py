@@ -8,6 +8,7 @@ import numpy as np
 
 from cascade_node.linear import Linear
 from cascade_node.models import DESCRIPTION, load_head, save_head
+from cascade_node.thesis.hog import action_hog, detector_hog
 from cascade_node.thesis.settings import ThesisSettings
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped, whole
@@ -31,9 +32,9 @@ class ThesisModels:
     """One SVM for each action, such as `walking_left`, of the species that have any."""
 
 
-def load_thesis(models: str | Path = "") -> ThesisModels:
+def load_thesis(models: str | Path = "", name: str = FOLDER) -> ThesisModels:
     """The thesis's models from a model folder, or the shipped ones."""
-    folder = (Path(models).expanduser() if models else shipped("models")) / FOLDER
+    folder = (Path(models).expanduser() if models else shipped("models")) / name
     path = folder / DESCRIPTION
     try:
         about = json.loads(path.read_bytes())
@@ -42,23 +43,23 @@ def load_thesis(models: str | Path = "") -> ThesisModels:
         settings, scale = parse(ThesisSettings, about["settings"]), float(about["scale"])
         species = load_head(folder, "detectors")
         shapes = np.array(about["shapes"], float).reshape(len(species.classes), 2)
-        actions = {name: load_head(folder, f"{name}_actions") for name in about["actions"]}
+        actions = {kind: load_head(folder, f"{kind}_actions") for kind in about["actions"]}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         raise ZooError(f"{path}: missing or damaged; `zoo-ar thesis train` writes it") from None
     heads = [
-        (species, settings.detector_hog),
-        *((h, settings.action_hog) for h in actions.values()),
+        (species, detector_hog(settings)),
+        *((h, action_hog(settings)) for h in actions.values()),
     ]
     if any(head.weights.shape[1] != hog.length for head, hog in heads) or not scale > 0:
         raise ZooError(f"{path}: does not describe the SVMs beside it")
     return ThesisModels(settings, scale, species, shapes, actions)
 
 
-def save_thesis(models: Path, thesis: ThesisModels) -> None:
-    folder = models / FOLDER
+def save_thesis(models: Path, thesis: ThesisModels, name: str = FOLDER) -> None:
+    folder = models / name
     save_head(folder, "detectors", thesis.species)
-    for name, head in thesis.actions.items():
-        save_head(folder, f"{name}_actions", head)
+    for species, head in thesis.actions.items():
+        save_head(folder, f"{species}_actions", head)
     about = {
         "format": FORMAT,
         "settings": asdict(thesis.settings),

@@ -7,11 +7,12 @@ from cascade_node.appearance import limit_species
 from cascade_node.linear import Linear
 from cascade_node.moment import Moment
 from cascade_node.settings import CascadeSettings
-from cascade_node.thesis.detector import THRESHOLD, SlidingDetector, score_of
+from cascade_node.thesis.detector import SlidingDetector, score_of
+from cascade_node.thesis.hog import action_hog, detector_hog
 from cascade_node.thesis.models import ThesisModels, load_thesis
 from cascade_node.thesis.search_areas import SearchArea, SearchAreas
 from cascade_node.thesis.settings import ThesisSettings
-from cascade_node.thesis.stage2 import MultiMotionMap, crops, motion_map
+from cascade_node.thesis.stage2 import THRESHOLD, MultiMotionMap, crops, motion_map
 from zoo_ar.values import DIRECTIONS, Animal, Array, Range
 
 
@@ -19,7 +20,7 @@ class ThesisSubject:
     """One search area's multi-motion map, and the action that its species' SVMs see in it."""
 
     def __init__(self, species: str, actions: Linear | None, settings: ThesisSettings) -> None:
-        self._species, self._actions, self._hog = species, actions, settings.action_hog
+        self._species, self._actions, self._hog = species, actions, action_hog(settings)
         self._map = MultiMotionMap(settings.frames, settings.window)
         self._doing, self._score = "", 0.0
 
@@ -48,7 +49,7 @@ class ThesisRecipe:
 
     def features(self, image: Array, box: Array) -> Array:
         """What the detectors read in the window around a box of a still image."""
-        hog = self.models.settings.detector_hog
+        hog = detector_hog(self.models.settings)
         return hog.describe(*crops(image, motion_map(None, image, 1), box, hog.window))
 
     def new_tracker(self) -> SearchAreas:

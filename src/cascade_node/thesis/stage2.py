@@ -20,6 +20,8 @@ import numpy as np
 from cascade_node.thesis.hog import Hog, cut, window_around
 from zoo_ar.values import Array
 
+THRESHOLD = 0.4
+"""The margin from which an action's SVM accepts a map."""
 STILL = 128
 """The grey of no motion."""
 
@@ -32,7 +34,7 @@ def flow_scale(fields: Iterable[Array], width: int) -> float:
 def motion_map(field: Array | None, image: Array, scale: float) -> Array:
     """The flow of an image as 8-bit x and y, clamped at half the `scale`. None is no motion."""
     if field is None:
-        return np.full((*image.shape[:2], 2), STILL, np.uint8)
+        return np.full((1, 1, 2), STILL, np.uint8)
     return np.clip(field * (255 / (scale * image.shape[1])) + STILL + 0.5, 0, 255).astype(np.uint8)
 
 

@@ -1,0 +1,92 @@
+"""Reads a copy of KTH: its videos, its list of sequences and, if it is there, `boxes.txt`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from cascade_node.thesis.detector import SlidingDetector
+from zoo_ar.errors import ZooError
+from zoo_ar.values import Array
+from zoo_ar.video import Footage
+from zoo_tools.thesis.people import Performance
+
+ACTIONS = ("boxing", "handclapping", "handwaving", "jogging", "running", "walking")
+TRAINING, VALIDATION = (11, 12, 13, 14, 15, 16, 17, 18), (19, 20, 21, 23, 24, 25, 1, 4)
+NAME = re.compile(rf"person(\d\d)_({'|'.join(ACTIONS)})_d(\d)")
+SHORTEST = 6
+
+Key = tuple[int, str, int]
+"""A video's person, action and scenario."""
+
+
+class Kth:
+    def __init__(self, folder: Path) -> None:
+        listing = folder / "00sequences.txt"
+        if not listing.is_file():
+            raise ZooError(f"{folder}: lacks 00sequences.txt, KTH's list of frame ranges")
+        self._ranges = {
+            key: [(int(first), int(last)) for first, last in re.findall(r"(\d+)-(\d+)", line)]
+            for line in listing.read_text("latin-1").splitlines()
+            if (key := _key(line))
+        }
+        self._videos = {
+            key: path
+            for path in sorted(folder.rglob("person*"))
+            if path.suffix.lower() in (".avi", ".mp4") and (key := _key(path.name))
+        }
+        for people in (TRAINING, VALIDATION):
+            if not any(person in people for person, _, _ in self._videos):
+                raise ZooError(f"{folder}: has no video of the people {people}")
+        self._boxes = _read_boxes(folder / "boxes.txt") if (folder / "boxes.txt").exists() else {}
+        self.has_boxes = any(person in TRAINING for (person, _, _), _ in self._boxes)
+
+    def performances(
+        self,
+        people: Sequence[int],
+        detector: SlidingDetector | None,
+        actions: Sequence[str] = ACTIONS,
+        longest: int = 10_000,
+    ) -> Iterator[Performance]:
+        """The `longest` middle frames of each sequence.
+
+        Where no boxes are given, the `detector` finds them, and without one it is left out.
+        """
+        keys = [key for key in self._videos if key[0] in people and key[1] in actions]
+        for key in tqdm(keys, "KTH", unit="video", disable=None):
+            video = list(Footage(self._videos[key]))
+            for first, last in self._ranges.get(key, []):
+                frames = video[first - 1 : last]
+                start = max(len(frames) - longest, 0) // 2
+                frames = frames[start : start + longest]
+                found = self._boxes.get((key, first), np.zeros((0, 4)))[start : start + longest]
+                if detector and not len(found):
+                    best = [detector.detect(frame.left, 0.5)[:1, :4] for frame in frames]
+                    seen = [index for index, box in enumerate(best) if len(box)]
+                    if seen:
+                        frames = frames[seen[0] : seen[-1] + 1]
+                        sides, places = np.vstack(best).T, np.arange(seen[0], seen[-1] + 1)
+                        found = np.column_stack([np.interp(places, seen, side) for side in sides])
+                if (count := min(len(frames), len(found))) >= SHORTEST:
+                    yield Performance(str(key[0]), key[1], frames[:count], found[:count])
+
+
+def _key(text: str) -> Key | None:
+    match = NAME.match(text)
+    return (int(match[1]), match[2], int(match[3])) if match else None
+
+
+def _read_boxes(path: Path) -> dict[tuple[Key, int], Array]:
+    """Lin, Jiang and Davis's boxes, by video and first frame."""
+    found = {}
+    for number, line in enumerate(path.read_text("latin-1").splitlines(), 1):
+        try:
+            if line.strip():
+                person, scenario, action, _, first, _, *sides = map(int, line.split())
+                rows = np.reshape(sides, (-1, 4))[:, [1, 0, 3, 2]] - [1.0, 1.0, 0, 0]
+                found[(person, ACTIONS[action - 1], scenario), first] = rows
+        except (ValueError, IndexError):
+            raise ZooError(f"{path}, line {number}: not six numbers and then boxes") from None
+    return found

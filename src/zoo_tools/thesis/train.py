@@ -1,0 +1,72 @@
+"""Trains both stages of the thesis's cascade from a data folder."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from pathlib import Path
+
+from cascade_node.settings import CascadeSettings
+from cascade_node.thesis.hog import CELL, action_hog, detector_hog
+from cascade_node.thesis.models import ThesisModels, save_thesis
+from cascade_node.thesis.settings import ThesisSettings
+from cascade_node.thesis.stage2 import motion_map
+from zoo_ar.errors import ZooError
+from zoo_ar.settings import refuse_unknown
+from zoo_tools.thesis import footage
+from zoo_tools.thesis.settings import ThesisTraining
+from zoo_tools.thesis.stage1 import View, fit_detectors
+from zoo_tools.thesis.takes import fit_actions
+from zoo_tools.train.photos import Photo, read_yolo, without_twins
+
+VIEW_STEP = 6
+"""A detector that reads motion learns from one frame in so many."""
+MAPS_PER_TAKE = 30
+
+
+def train_thesis(data: Path, out: Path, seed: int, hold_out: Sequence[str]) -> None:
+    """Write the thesis's elephant model to `thesis/` in the model folder `out`."""
+    save_thesis(out, fit_thesis(data, ThesisTraining(seed=seed, hold_out=tuple(hold_out))))
+
+
+def fit_thesis(data: Path, settings: ThesisTraining) -> ThesisModels:
+    if settings.window % CELL:
+        raise ZooError(f"window must be a multiple of {CELL}, not {settings.window}")
+    if not settings.species:
+        raise ZooError("species must name at least one species")
+    views = training_photos(data, settings.species) if settings.stage1 == "appearance" else []
+    segments = footage.choose_segments(data / "clips", settings.species, settings.actions)
+    segments = [segment for segment in segments if segment.scene not in settings.hold_out]
+    scale = footage.measure_scale(segments)
+
+    def sightings() -> Iterator[footage.Sighting]:
+        for index, sighting in enumerate(footage.sightings(segments, scale, settings.models)):
+            if settings.stage1 != "appearance" and index % VIEW_STEP == 0:
+                views.append(sighting.view)
+            yield sighting
+
+    takes = list(footage.takes_of(sightings(), settings.window))
+    actions = {
+        name: fit_actions(
+            (take for species, take in takes if species == name),
+            *(settings.frames, action_hog(settings), MAPS_PER_TAKE, settings.seed),
+        )
+        for name in dict(takes)
+    }
+    detectors = fit_detectors(
+        views,
+        settings.species,
+        detector_hog(settings),
+        CascadeSettings.detector_size,
+        settings.seed,
+    )
+    choices = {entry.name: getattr(settings, entry.name) for entry in fields(ThesisSettings)}
+    return ThesisModels(ThesisSettings(**choices), scale, *detectors, actions)
+
+
+def training_photos(data: Path, species: Sequence[str]) -> list[View]:
+    photos = read_yolo(data / "photos", "train")
+    refuse_unknown(species, sorted({name for photo in photos for name in photo.species}), "species")
+    return [view_of(photo) for photo in without_twins(photos, data)]
+
+
+def view_of(photo: Photo) -> View:
+    return View(photo.image, motion_map(None, photo.image, 1), photo.boxes, photo.species)
