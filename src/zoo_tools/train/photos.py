@@ -9,9 +9,9 @@ import numpy as np
 
 from zoo_ar import boxes
 from zoo_ar.errors import ZooError
-from zoo_ar.files import read_yaml
 from zoo_ar.images import list_images, read_image
 from zoo_ar.values import Array
+from zoo_tools.train.layouts import find_photos
 
 SURE, DOUBTFUL = 0.75, 0.25
 
@@ -25,6 +25,7 @@ class Photo:
     """Regions that may or may not hold an animal, and teach nothing."""
     species: tuple[str, ...] = ()
     """The name that goes with each box, if there is one."""
+    path: Path = Path()
 
     @property
     def for_tuning(self) -> bool:
@@ -32,24 +33,24 @@ class Photo:
         return zlib.crc32(self.name.encode()) % 16 == 0
 
 
-def read_yolo(root: Path, split: str) -> list[Photo]:
-    """The photos of `root/images/split`. One with no label file has no animals."""
-    names = read_yaml(root / "data.yaml").get("names", []) if (root / "data.yaml").exists() else []
-    names = names if isinstance(names, dict) else dict(enumerate(names))
+def read_photos(root: Path, split: str) -> list[Photo]:
+    """A split's photos and their animals, from a YOLO or COCO layout."""
     photos = []
-    for path in list_images(root / "images" / split):
-        image, label = read_image(path), root / "labels" / split / f"{path.stem}.txt"
-        lines = label.read_text("utf-8-sig").splitlines() if label.exists() else []
-        try:
-            rows = np.array([line.split() for line in lines if line.strip()], float)
-            rows = rows.reshape(len(rows), 5)
-        except ValueError:
-            raise ZooError(f"{label}: each line must be 'class x y width height'") from None
-        size = image.shape[1::-1]
-        found = boxes.from_centre(rows[:, 1:3] * size, rows[:, 3:5] * size)
-        species = tuple(str(names.get(int(number), "")) for number in rows[:, 0])
-        photos.append(Photo(path.name, image, found, species=species))
+    for entry in find_photos(root, split):
+        image = read_image(entry.path)
+        scale = np.divide(image.shape[1::-1], np.maximum(entry.size, 1))
+        if entry.size != (1, 1) and abs(scale[0] / scale[1] - 1) > 0.05:
+            raise ZooError(f"{entry.path}: its annotations are for a photo of another shape")
+        found, crowds = (
+            np.reshape(rows, (-1, 4)) * np.tile(scale, 2) for rows in (entry.boxes, entry.crowds)
+        )
+        photos.append(Photo(entry.path.name, image, found, crowds, (*entry.species,), entry.path))
+    if not photos:
+        raise ZooError(f"{root}: there are no {split} photos in a YOLO or COCO layout")
     return photos
+
+
+read_yolo = read_photos
 
 
 def from_teacher(name: str, image: Array, detections: Array) -> Photo:
@@ -64,7 +65,9 @@ def from_teacher(name: str, image: Array, detections: Array) -> Photo:
 def without_twins(photos: list[Photo], data: Path) -> list[Photo]:
     """The photos, less those that also stand in one of the data folder's validation sets."""
     folders = [*data.glob("photos/images/val*/"), *data.glob("species/val/*/")]
-    held = [_fingerprint(read_image(path)) for folder in folders for path in list_images(folder)]
+    paths = {path for folder in folders for path in list_images(folder)}
+    paths |= {entry.path for entry in find_photos(data / "photos", "val")}
+    held = [_fingerprint(read_image(path)) for path in paths]
     prints = np.array(held).reshape(-1, 256)
     return [photo for photo in photos if (prints @ _fingerprint(photo.image) < 0.95).all()]
 

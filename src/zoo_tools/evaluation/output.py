@@ -1,0 +1,48 @@
+"""Writes a report's files."""
+
+import csv
+import json
+from contextlib import ExitStack
+from pathlib import Path
+
+from zoo_ar.errors import ZooError
+from zoo_ar.files import whole
+from zoo_tools.analysis import as_text
+from zoo_tools.evaluation.gallery import draw_gallery
+from zoo_tools.evaluation.plots import plot
+from zoo_tools.evaluation.report import Report
+
+FILES = ("results.md", "results.json", "mismatches.csv", "plots.png", "mismatches.jpg")
+
+
+def claim(folder: Path, overwrite: bool) -> None:
+    """Fail now, and not after the work, if the results cannot go into `folder`."""
+    for path in (folder / name for name in FILES):
+        if path.exists() and not overwrite:
+            raise ZooError(f"{path} exists already; choose another folder or add --overwrite")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def write(report: Report, folder: Path, data: Path | None) -> None:
+    """Mismatches in files under `data` are also drawn."""
+    worst = report.worst()
+    with ExitStack() as stack:
+        table, numbers, listing, plots = (stack.enter_context(whole(folder / n)) for n in FILES[:4])
+        table.write_text(report.table(), "utf-8")
+        numbers.write_text(json.dumps(report.as_json(), allow_nan=False) + "\n")
+        with listing.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(["measure", "source", "at", "wrong", "of", "share", "truth", "answer"])
+            writer.writerows(
+                [
+                    *(m.measure, as_text(str(m.source)), "" if m.at is None else round(m.at, 2)),
+                    *(m.wrong, m.of, f"{m.share:.3f}", as_text(m.truth), as_text(m.answer)),
+                ]
+                for entries in worst.values()
+                for m in entries
+            )
+        plot(report, plots)
+    (folder / FILES[4]).unlink(missing_ok=True)
+    if data and (shown := {k: found for k, found in worst.items() if not k.startswith("sim.")}):
+        with whole(folder / FILES[4]) as picture:
+            draw_gallery(shown, picture)

@@ -1,0 +1,33 @@
+"""Species on photos that are sorted into a folder for each."""
+
+from pathlib import Path
+
+from zoo_ar.images import list_images, read_image
+from zoo_ar.values import Array
+from zoo_tools.evaluation.bench import Bench
+from zoo_tools.evaluation.report import Mismatch, Report
+from zoo_tools.metrics import reliability
+from zoo_tools.train.appearance import main_box
+
+
+def score_species_photos(bench: Bench, report: Report) -> None:
+    folders = sorted(p for p in (bench.data / "species/val").iterdir() if p.is_dir())
+    paths = bench.chosen((p for folder in folders for p in list_images(folder)), "species photos")
+    counts, tables = [], []
+    for path, (name, score, box) in zip(paths, bench.map(_name, paths, "Species"), strict=True):
+        right = name == path.parent.name
+        counts.append((right, 1))
+        tables.append(reliability([score], [right]))
+        if not right:
+            report.mismatches.append(
+                Mismatch("species", path, 1, 1, path.parent.name, name, found=[box], score=score)
+            )
+    report.add_ratio("species.top1", "Species, top-1 on species/val", counts, target=(">=", 0.94))
+    report.add_calibration("species.calibration", "species scores on photos", tables)
+
+
+def _name(bench: Bench, path: Path) -> tuple[str, float, Array]:
+    cascade, image = bench.pipeline.cascade, read_image(path)
+    box, head = main_box(cascade.detector, image), cascade.models.species
+    chances = head.probabilities(cascade.features(image, box))
+    return head.classes[chances.argmax()], float(chances.max()), box
