@@ -1,4 +1,4 @@
-"""The worst mismatches of each measure, as one picture to look at."""
+"""The worst mismatches of a measure, as one picture to look at."""
 
 from pathlib import Path
 
@@ -10,19 +10,17 @@ from zoo_ar.values import Array
 from zoo_ar.video import Footage, split_eyes
 from zoo_tools.evaluation.report import Mismatch
 
-ACROSS, EACH = 6, 12
+ACROSS, MOST = 5, 20
 WIDTH, HEIGHT, CAPTION = 320, 220, 48
 TRUE, FOUND = (80, 220, 80), (60, 60, 255)
 
 
-def draw_gallery(worst: dict[str, list[Mismatch]], path: Path) -> None:
+def draw_gallery(worst: list[Mismatch], path: Path) -> None:
     """True boxes are green and reported ones red."""
-    rows = []
-    for entries in worst.values():
-        tiles = [_tile(entry) for entry in entries[:EACH]]
-        tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % ACROSS)
-        rows += [np.hstack(tiles[i : i + ACROSS]) for i in range(0, len(tiles), ACROSS)]
-    path.write_bytes(cv2.imencode(".jpg", np.vstack(rows))[1].tobytes())
+    tiles = [_tile(entry) for entry in worst[:MOST]]
+    tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % ACROSS)
+    rows = [np.hstack(tiles[start : start + ACROSS]) for start in range(0, len(tiles), ACROSS)]
+    path.write_bytes(cv2.imencode(".png", np.vstack(rows))[1].tobytes())
 
 
 def _tile(entry: Mismatch) -> Array:
@@ -39,8 +37,8 @@ def _tile(entry: Mismatch) -> Array:
             x0, y0, x1, y1 = (int(value * scale) for value in row[:4])
             cv2.rectangle(tile, (x0, y0), (x1, y1), colour, 2)
     lines = [
-        f"{entry.measure}: {entry.wrong} of {entry.of} wrong",
-        entry.source.name[-38:] + ("" if entry.at is None else f" at {entry.at:.1f} s"),
+        f"{entry.wrong} of {entry.of} wrong",
+        entry.source.name[-36:] + ("" if entry.at is None else f" at {entry.at:.1f} s"),
         f"{entry.truth} -> {entry.answer}",
     ]
     for number, line in enumerate(lines):

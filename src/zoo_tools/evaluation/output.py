@@ -12,12 +12,13 @@ from zoo_tools.evaluation.gallery import draw_gallery
 from zoo_tools.evaluation.plots import plot
 from zoo_tools.evaluation.report import Report
 
-FILES = ("results.md", "results.json", "mismatches.csv", "plots.png", "mismatches.jpg")
+FILES = ("results.md", "results.json", "mismatches.csv", "plots.png")
+GALLERY = "mismatches-{}.png"
 
 
 def claim(folder: Path, overwrite: bool) -> None:
     """Fail now, and not after the work, if the results cannot go into `folder`."""
-    for path in (folder / name for name in FILES):
+    for path in [*(folder / name for name in FILES), *folder.glob(GALLERY.format("*"))]:
         if path.exists() and not overwrite:
             raise ZooError(f"{path} exists already; choose another folder or add --overwrite")
     folder.mkdir(parents=True, exist_ok=True)
@@ -27,7 +28,7 @@ def write(report: Report, folder: Path, data: Path | None) -> None:
     """Mismatches in files under `data` are also drawn."""
     worst = report.worst()
     with ExitStack() as stack:
-        table, numbers, listing, plots = (stack.enter_context(whole(folder / n)) for n in FILES[:4])
+        table, numbers, listing, plots = (stack.enter_context(whole(folder / n)) for n in FILES)
         table.write_text(report.table(), "utf-8")
         numbers.write_text(json.dumps(report.as_json(), allow_nan=False) + "\n")
         with listing.open("w", newline="", encoding="utf-8") as file:
@@ -42,7 +43,9 @@ def write(report: Report, folder: Path, data: Path | None) -> None:
                 for m in entries
             )
         plot(report, plots)
-    (folder / FILES[4]).unlink(missing_ok=True)
-    if data and (shown := {k: found for k, found in worst.items() if not k.startswith("sim.")}):
-        with whole(folder / FILES[4]) as picture:
-            draw_gallery(shown, picture)
+    for earlier in folder.glob(GALLERY.format("*")):
+        earlier.unlink()
+    for measure, entries in worst.items():
+        if data and not measure.startswith("sim."):
+            with whole(folder / GALLERY.format(measure)) as picture:
+                draw_gallery(entries, picture)

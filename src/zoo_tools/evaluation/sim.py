@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, pairwise
 from pathlib import Path
 
@@ -116,11 +116,12 @@ def _wait(sights: Sequence[Sight], since: float, shown: Callable[[Sight], bool])
 
 
 def _add_waits(report: Report, key: str, event: str, waits: list[float], limit: float) -> None:
-    def median(waits: list[float]) -> float:
-        return sorted(waits)[len(waits) // 2] if waits else math.nan
+    def quantile(share: float, waits: list[float]) -> float:
+        return sorted(waits)[math.ceil(share * len(waits)) - 1] if waits else math.nan
 
-    waits, title = [round(wait, 6) for wait in waits], f"Median time until {event}"
-    report.add(f"{key}_s", title, median, waits, form="seconds", target=("<=", limit))
+    waits, title = [round(wait, 6) for wait in waits], f"Time until {event}, nine times in ten"
+    report.add(key, title, partial(quantile, 0.9), waits, form="seconds", target=("<=", limit))
+    report.add(f"{key}_median", "  median", partial(quantile, 0.5), waits, form="seconds")
     in_time = [(wait <= limit, 1) for wait in waits]
     report.add_ratio(f"{key}_in_time", f"  within {limit:g} s", in_time)
 
