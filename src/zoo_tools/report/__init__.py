@@ -1,0 +1,1 @@
+"""What `analyze` writes about one input: tables, exports and the page."""
