@@ -19,7 +19,7 @@ from zoo_ar.files import shipped
 from zoo_ar.images import crop, list_images, read_image, shrink
 from zoo_ar.values import MOVING_ACTIONS, Array
 from zoo_tools.train.augment import spoil
-from zoo_tools.train.photos import Photo, read_yolo, without_twins
+from zoo_tools.train.photos import Photo, read_photos, without_twins
 from zoo_tools.train.renders import rendered_photos
 from zoo_tools.train.svm import Sample, fit_head
 
@@ -87,7 +87,7 @@ def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Exam
         for p in tqdm(without_twins(photos, data), "Boxes", unit="photo")
     ]
     known, taken = {example.species for example in examples}, Counter[str]()
-    for photo in without_twins(read_yolo(data / "photos", "train"), data):
+    for photo in without_twins(read_photos(data / "photos", "train"), data):
         if not len(photo.boxes):
             examples += _backgrounds(photo, detector, rng)
             continue

@@ -17,7 +17,7 @@ from zoo_tools.metrics import rank
 from zoo_tools.train.augment import compose
 from zoo_tools.train.export import export_onnx
 from zoo_tools.train.network import DetectorNetwork, ExportedDetector, detection_loss
-from zoo_tools.train.photos import Photo, from_teacher, read_yolo, without_twins
+from zoo_tools.train.photos import Photo, from_teacher, read_photos, without_twins
 from zoo_tools.train.teacher import teach_boxes
 
 BATCH = 16
@@ -31,7 +31,7 @@ RENDER_SHARE = 0.04
 
 def gather_photos(data: Path, relabel: str, work: Path) -> dict[str, list[Photo]]:
     """The training photos by kind. The teacher boxes the species photos and those in `relabel`."""
-    given = read_yolo(data / "photos", "train")
+    given = read_photos(data / "photos", "train")
     paths = [data / "photos/images/train" / p.name for p in given if Path(p.name).match(relabel)]
     replaced = {path.name for path in paths}
     paths += [p for folder in sorted(data.glob("species/train/*/")) for p in list_images(folder)]
