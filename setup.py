@@ -5,7 +5,7 @@ from setuptools import find_packages, setup
 NODES = ["hmd_driver", "flow_node", "cascade_node", "overlay_node"]
 SHARED = [
     path
-    for folder in ("launch", "config", "models")
+    for folder in ("launch", "config", "models", "standalone/vision_msgs")
     for path in sorted(Path(folder).rglob("*"))
     if path.is_file() and "__pycache__" not in path.parts
 ]
@@ -26,12 +26,14 @@ setup(
     install_requires=[
         "glfw>=2.5",
         "imufusion>=1.3.3",
+        "mcap>=1.3",
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4,<5",
         "openvino>=2024.4",
         "pillow>=9",
         "pyopengl>=3.1.5",
         "pyyaml>=5.4",
+        "rosbags>=0.11",
         "scikit-learn>=1.3",
         "scipy>=1.8",
         "tqdm>=4.57",

@@ -170,9 +170,10 @@ class HmdDriver(ZooNode[DriverSettings]):
             return OpenTrack(settings.tracker_host, settings.tracker_port, settings.tracker)
         if settings.tracker == "wrap920":
             return Wrap920(settings.tracker_device, settings.tracker_calibration)
-        own = self.resolve_topic_name(settings.pose_topic) == self.resolve_topic_name(topics.POSE)
+        topic = settings.pose_topic or "pose"
+        own = self.resolve_topic_name(topic) == self.resolve_topic_name(topics.POSE)
         if settings.tracker == "topic" and not own:
-            self.subscribe(PoseStamped, settings.pose_topic, self._take_pose, depth=16)
+            self.subscribe(PoseStamped, topic, self._take_pose, depth=16)
         return None
 
     def _relay(self, tracker: Tracker) -> None:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from hmd_driver.cameras import LiveCameras
 from hmd_driver.devices import is_camera
-from hmd_driver.settings import DriverSettings
+from hmd_driver.settings import DriverSettings, InputSettings
 from hmd_driver.virtual_head import VirtualHead
 from zoo_ar.calibration import read_calibration
 from zoo_ar.camera import Camera
 from zoo_ar.errors import ZooError
 from zoo_ar.pose import Pose
-from zoo_ar.values import Frame
+from zoo_ar.values import Array, Frame
 from zoo_ar.video import Footage, split_eyes
 
 SIM_SIZE, SIM_FOCAL, SIM_BASELINE, SIM_FPS = (640, 480), 550.0, 0.06, 15.0
@@ -53,37 +53,61 @@ def open_source(
     if settings.source == "sim":
         yield from simulated(settings.fps or SIM_FPS, elapsed)
         return
-    left, right = None, None
-    if settings.calibration:
-        left, right = read_calibration(Path(settings.calibration).expanduser())
-    swing = (settings.virtual_yaw, settings.virtual_pitch, settings.virtual_roll)
-    head, seen_through = None, None
+    viewer = Viewer(settings)
     for frame in _live(settings, warn) if is_camera(settings.source) else _recorded(settings):
-        if frame is None:
-            yield None
-            continue
-        frame = split_eyes(frame, settings.layout)
+        yield frame and viewer.view(frame)
+
+
+class Viewer:
+    """Turns what a source gives into two eyes with their cameras."""
+
+    def __init__(self, settings: InputSettings) -> None:
+        self._settings = settings
+        self._head: tuple[Camera, VirtualHead] | None = None
+        folder = Path(settings.calibration).expanduser()
+        self._cameras = read_calibration(folder) if settings.calibration else None
+
+    def view(self, frame: Frame, told: tuple[Camera | None, Camera | None] = (None, None)) -> View:
+        """`told` is the source's own calibration, which the user's replaces."""
+        settings = self._settings
+        whole = told[0] and told[0].width == frame.left.shape[1] and settings.layout == "auto"
+        frame = frame if whole else split_eyes(frame, settings.layout)
         if settings.swap_eyes and frame.right is not None:
             time = frame.time + frame.right_delay
             frame = Frame(time, frame.right, frame.left, -frame.right_delay)
         height, width = frame.left.shape[:2]
-        if left and (left.width, left.height) != (width, height):
+        left, right = self._cameras or told
+        if self._cameras and left and (left.width, left.height) != (width, height):
             raise ZooError(
                 f"{settings.calibration}: the calibration is for {left.width}×{left.height}, "
                 f"but each eye's picture is {width}×{height}"
             )
-        camera = left or Camera.assumed(width, height)
-        if not any(swing):
-            yield View(frame, camera, right or Camera.assumed(width, height))
-            continue
-        if head is None or seen_through is not camera:
-            head = VirtualHead(camera, swing, settings.virtual_rate, settings.virtual_tremor)
-        pose, seen_through = head.pose(frame.time), camera
-        yield View(head.view(frame, pose), head.camera, head.camera, pose)
+        other = frame.left if frame.right is None else frame.right
+        return self._swing(View(frame, _fitting(left, frame.left), _fitting(right, other)))
+
+    def _swing(self, view: View) -> View:
+        settings = self._settings
+        if not isinstance(settings, DriverSettings) or not any(settings.swing):
+            return view
+        if self._head is None or self._head[0] is not view.left:
+            motion = (settings.swing, settings.virtual_rate, settings.virtual_tremor)
+            self._head = view.left, VirtualHead(view.left, *motion)
+        head = self._head[1]
+        pose = head.pose(view.frame.time)
+        return View(head.view(view.frame, pose), head.camera, head.camera, pose)
+
+
+def _fitting(camera: Camera | None, image: Array) -> Camera:
+    size = image.shape[1], image.shape[0]
+    return camera if camera and (camera.width, camera.height) == size else Camera.assumed(*size)
+
+
+def open_footage(path: Path, settings: InputSettings) -> Footage:
+    return Footage(path, settings.fps or 30.0)
 
 
 def _recorded(settings: DriverSettings) -> Iterator[Frame]:
-    footage, start = Footage(Path(settings.source).expanduser(), settings.fps or 30.0), 0.0
+    footage, start = open_footage(Path(settings.source).expanduser(), settings), 0.0
     while True:
         for frame in footage:
             yield replace(frame, time=start + frame.time)

@@ -1,55 +1,67 @@
-"""Animals as vision_msgs and RViz markers."""
+"""Animals as vision_msgs and RViz markers. With bags' maker as `new`, it needs no ROS."""
 
+from __future__ import annotations
+
+import zlib
 from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Point, Vector3
-from std_msgs.msg import ColorRGBA, Header
-from vision_msgs.msg import (
-    Detection2D,
-    Detection2DArray,
-    Detection3D,
-    Detection3DArray,
-    ObjectHypothesis,
-    ObjectHypothesisWithPose,
-)
-from visualization_msgs.msg import Marker, MarkerArray
 
 from zoo_ar import boxes
 from zoo_ar.camera import Camera
+from zoo_ar.ros.kinds import Maker, ros_message, ros_type
 from zoo_ar.values import DIRECTIONS, UNKNOWN_SPECIES, Animal, Array, Range
 
+if TYPE_CHECKING:
+    from std_msgs.msg import Header
+    from vision_msgs.msg import (
+        Detection2D,
+        Detection2DArray,
+        Detection3D,
+        Detection3DArray,
+        ObjectHypothesisWithPose,
+    )
+    from visualization_msgs.msg import MarkerArray
 
-def detections_message(animals: Sequence[Animal], header: Header) -> Detection2DArray:
-    found = [_detection(animal, header, _species(animal)) for animal in animals]
-    return Detection2DArray(header=header, detections=found)
+DETECTIONS_2D = "vision_msgs/msg/Detection2DArray"
 
 
-def actions_message(animals: Sequence[Animal], header: Header) -> Detection2DArray:
+def detections_message(
+    animals: Sequence[Animal], header: Header, new: Maker = ros_message
+) -> Detection2DArray:
+    found = [_detection(animal, header, _species(animal, new), new) for animal in animals]
+    return new(DETECTIONS_2D, header=header, detections=found)
+
+
+def actions_message(
+    animals: Sequence[Animal], header: Header, new: Maker = ros_message
+) -> Detection2DArray:
     """Every animal, with an empty `class_id` for an action that is not known."""
     names = [f"{animal.action}_{animal.direction}".strip("_") for animal in animals]
     found = [
-        _detection(animal, header, [_hypothesis(name, animal.action_score)])
+        _detection(animal, header, [_hypothesis(name, animal.action_score, new)], new)
         for animal, name in zip(animals, names, strict=True)
     ]
-    return Detection2DArray(header=header, detections=found)
+    return new(DETECTIONS_2D, header=header, detections=found)
 
 
 def detections_3d_message(
-    animals: Sequence[Animal], header: Header, camera: Camera
+    animals: Sequence[Animal], header: Header, camera: Camera, new: Maker = ros_message
 ) -> Detection3DArray:
     """The animals that have a range. A box is as deep as its smaller side."""
-    message = Detection3DArray(header=header)
+    message = new("vision_msgs/msg/Detection3DArray", header=header)
     for animal in animals:
         if animal.range is None:
             continue
         position = np.array(animal.range.position, float)
         width, height = boxes.sizes(np.array(animal.box)) * position[2] / camera.matrix[0, 0]
-        detection = Detection3D(header=header, id=str(animal.track_id), results=_species(animal))
-        x, y, z = position.tolist()
-        detection.bbox.center.position = Point(x=x, y=y, z=z)
-        detection.bbox.size = Vector3(x=width, y=height, z=min(width, height))
+        detection = new("vision_msgs/msg/Detection3D", header=header, id=str(animal.track_id))
+        detection.results = _species(animal, new)
+        at, size = detection.bbox.center.position, detection.bbox.size
+        at.x, at.y, at.z = position.tolist()
+        size.x, size.y, size.z = width, height, min(width, height)
         sight = np.outer(position, position) / (position @ position)
         covariance = np.zeros((6, 6))
         covariance[:3, :3] = animal.range.sigma**2 * sight + (width / 20) ** 2 * (np.eye(3) - sight)
@@ -62,20 +74,21 @@ def detections_3d_message(
 def markers_message(animals: Sequence[Animal], located: Detection3DArray) -> MarkerArray:
     """A translucent box and a caption for each located animal, in place of all earlier ones."""
     labels = {str(animal.track_id): animal.label for animal in animals}
-    markers = [Marker(header=located.header, action=Marker.DELETEALL)]
+    marker, colour = ros_type("visualization_msgs/msg/Marker"), ros_type("std_msgs/msg/ColorRGBA")
+    markers = [marker(header=located.header, action=marker.DELETEALL)]
     for detection in located.detections:
         common = {
             "header": located.header,
             "id": int(detection.id),
             "pose": detection.bbox.center,
-            "lifetime": Duration(sec=1),
+            "lifetime": ros_message("builtin_interfaces/msg/Duration", sec=1),
         }
-        green, white = ColorRGBA(r=0.3, g=0.9, b=0.4, a=0.35), ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
-        box = Marker(ns="box", type=Marker.CUBE, scale=detection.bbox.size, color=green, **common)
-        text = Marker(ns="label", type=Marker.TEXT_VIEW_FACING, color=white, **common)
+        green, white = colour(r=0.3, g=0.9, b=0.4, a=0.35), colour(r=1.0, g=1.0, b=1.0, a=1.0)
+        box = marker(ns="box", type=marker.CUBE, scale=detection.bbox.size, color=green, **common)
+        text = marker(ns="label", type=marker.TEXT_VIEW_FACING, color=white, **common)
         text.text, text.scale.z = labels[detection.id].replace("·", "-"), 0.3
         markers += [box, text]
-    return MarkerArray(markers=markers)
+    return ros_message("visualization_msgs/msg/MarkerArray", markers=markers)
 
 
 def read_boxes(message: Detection2DArray) -> Array:
@@ -104,7 +117,7 @@ def read_animals(
     """The animals in `detections`, with the action and range that stand under the same id."""
     doing = {found.id: found.results[0].hypothesis for found in actions.detections if found.results}
     ranges = {found.id: _range(found) for found in located.detections}
-    animals, none = [], ObjectHypothesis()
+    animals, none = [], SimpleNamespace(class_id="", score=0.0)
     for index, (found, box) in enumerate(
         zip(detections.detections, read_boxes(detections), strict=True)
     ):
@@ -117,7 +130,7 @@ def read_animals(
             action, direction = act.class_id, ""
         animals.append(
             Animal(
-                track_id=int(found.id) if found.id.isdecimal() else hash(found.id or -1 - index),
+                track_id=_track_id(found.id, index),
                 box=tuple(box.tolist()),
                 score=best.score,
                 species=best.class_id or UNKNOWN_SPECIES,
@@ -131,6 +144,13 @@ def read_animals(
     return animals
 
 
+def _track_id(text: str, index: int) -> int:
+    """Another tracker's id as a number, the same in every run. No id gives a negative one."""
+    if text.isdecimal():
+        return int(text)
+    return zlib.crc32(text.encode()) if text else -1 - index
+
+
 def _range(detection: Detection3D) -> Range | None:
     at = detection.bbox.center.position
     position = np.array([at.x, at.y, at.z])
@@ -141,22 +161,24 @@ def _range(detection: Detection3D) -> Range | None:
     return Range((at.x, at.y, at.z), abs(variance) ** 0.5)
 
 
-def _species(animal: Animal) -> list[ObjectHypothesisWithPose]:
+def _species(animal: Animal, new: Maker) -> list[ObjectHypothesisWithPose]:
     """The score is that of being an animal, times that of being this species if one is named."""
     named = 1.0 if animal.species == UNKNOWN_SPECIES else animal.species_score
-    return [_hypothesis(animal.species, animal.score * named)]
+    return [_hypothesis(animal.species, animal.score * named, new)]
 
 
-def _hypothesis(name: str, score: float) -> ObjectHypothesisWithPose:
-    result = ObjectHypothesisWithPose()
+def _hypothesis(name: str, score: float, new: Maker) -> ObjectHypothesisWithPose:
+    result = new("vision_msgs/msg/ObjectHypothesisWithPose")
     result.hypothesis.class_id, result.hypothesis.score = name, float(score)
     return result
 
 
 def _detection(
-    animal: Animal, header: Header, results: list[ObjectHypothesisWithPose]
+    animal: Animal, header: Header, results: list[ObjectHypothesisWithPose], new: Maker
 ) -> Detection2D:
-    detection = Detection2D(header=header, id=str(animal.track_id), results=results)
+    detection = new(
+        "vision_msgs/msg/Detection2D", header=header, id=str(animal.track_id), results=results
+    )
     x0, y0, x1, y1 = map(float, animal.box)
     box = detection.bbox
     box.center.position.x, box.center.position.y = (x0 + x1) / 2, (y0 + y1) / 2

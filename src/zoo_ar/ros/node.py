@@ -18,7 +18,7 @@ from zoo_ar.camera import Camera
 from zoo_ar.encodings import to_bgr
 from zoo_ar.errors import ZooError
 from zoo_ar.ros.process import stopping
-from zoo_ar.ros.sensors import read_info, seconds
+from zoo_ar.ros.sensors import Lens, seconds
 from zoo_ar.ros.topics import COMPRESSED
 from zoo_ar.settings import Settings, allowed, parse
 from zoo_ar.values import Array
@@ -129,21 +129,13 @@ class ZooNode(Node, Generic[Settings]):
         self._latencies, self._last_report = [], now
 
 
-class CameraWatch:
+class CameraWatch(Lens):
     """The calibration that goes with an image topic."""
 
     def __init__(self, node: ZooNode[Any], image_topic: str, info_topic: str) -> None:
+        super().__init__(node.resolve_topic_name(image_topic))
         self._node = node
-        base = node.resolve_topic_name(image_topic).removesuffix(COMPRESSED)
-        self._rectified = "rect" in base.rpartition("/")[2]
-        self.told: Camera | None = None
-        self._fields: tuple[Any, ...] = ()
-        node.subscribe(CameraInfo, info_topic, self._store)
-
-    def _store(self, info: CameraInfo) -> None:
-        current = (info.width, info.height, info.distortion_model, *info.k, *info.d, *info.p)
-        if current != self._fields:
-            self.told, self._fields = read_info(info, self._rectified), current
+        node.subscribe(CameraInfo, info_topic, self.store)
 
     def camera(self, image: Array) -> Camera:
         """The calibration if it is for this image's size, else an assumed one."""

@@ -1,18 +1,25 @@
-"""Images, calibration and poses as ROS messages."""
+"""Images, calibration and poses as ROS messages. Reading them needs no ROS."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
-from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, PoseStamped, Quaternion, TransformStamped, Vector3
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
-from std_msgs.msg import Header
 
 from zoo_ar.camera import Camera
 from zoo_ar.encodings import to_numbers
 from zoo_ar.errors import ZooError
 from zoo_ar.pose import Pose
+from zoo_ar.ros.kinds import Maker, ros_message
+from zoo_ar.ros.topics import COMPRESSED
 from zoo_ar.values import Array
+
+if TYPE_CHECKING:
+    from geometry_msgs.msg import PoseStamped, TransformStamped
+    from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+    from std_msgs.msg import Header
 
 ENCODINGS = {"uint8": "bgr8", "float32": "32FC2", "float64": "64FC1"}
 
@@ -23,21 +30,28 @@ def seconds(header: Header) -> float:
 
 
 def make_header(time: float, frame: str) -> Header:
-    sec, microsec = divmod(round(time * 1e6), 1_000_000)
-    return Header(stamp=Time(sec=sec, nanosec=microsec * 1000), frame_id=frame)
+    return exact_header(round(time * 1e6) * 1000, frame)
+
+
+def exact_header(nanoseconds: int, frame: str, new: Maker = ros_message) -> Header:
+    sec, nanosec = divmod(nanoseconds, 1_000_000_000)
+    stamp = new("builtin_interfaces/msg/Time", sec=sec, nanosec=nanosec)
+    return new("std_msgs/msg/Header", stamp=stamp, frame_id=frame)
 
 
 def image_message(array: Array, header: Header) -> Image:
     """A BGR picture, a flow field or a matrix, with one copy."""
     array = np.ascontiguousarray(array)
-    message = Image(header=header, encoding=ENCODINGS[array.dtype.name], step=array[0].nbytes)
+    message = ros_message("sensor_msgs/msg/Image", header=header, step=array[0].nbytes)
+    message.encoding = ENCODINGS[array.dtype.name]
     message.height, message.width = array.shape[:2]
     message.data.frombytes(array.data.cast("B"))
     return message
 
 
 def jpeg_message(image: Array, header: Header) -> CompressedImage:
-    message = CompressedImage(header=header, format="bgr8; jpeg compressed bgr8")
+    message = ros_message("sensor_msgs/msg/CompressedImage", header=header)
+    message.format = "bgr8; jpeg compressed bgr8"
     message.data.frombytes(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes())
     return message
 
@@ -51,7 +65,8 @@ def read_camera_motion(message: Image) -> Array:
 
 def info_message(camera: Camera, header: Header) -> CameraInfo:
     """An uncalibrated camera is sent with its size alone, as ROS drivers do."""
-    message = CameraInfo(header=header, width=camera.width, height=camera.height)
+    message = ros_message("sensor_msgs/msg/CameraInfo", header=header)
+    message.width, message.height = camera.width, camera.height
     if camera.calibrated:
         message.distortion_model, message.d = camera.model, camera.distortion.ravel().tolist()
         message.k, message.r, message.p = (
@@ -72,19 +87,33 @@ def read_info(message: CameraInfo, rectified: bool) -> Camera | None:
     return camera.rectified() if rectified else camera
 
 
+class Lens:
+    """The calibration of an image topic: the same object for as long as its values stay."""
+
+    def __init__(self, image_topic: str) -> None:
+        self._rectified = "rect" in image_topic.removesuffix(COMPRESSED).rpartition("/")[2]
+        self._fields: tuple[Any, ...] = ()
+        self.told: Camera | None = None
+
+    def store(self, info: CameraInfo) -> None:
+        current = (info.width, info.height, info.distortion_model, *info.k, *info.d, *info.p)
+        if current != self._fields:
+            self.told, self._fields = read_info(info, self._rectified), current
+
+
 def pose_message(pose: Pose, header: Header) -> PoseStamped:
-    message = PoseStamped(header=header)
-    x, y, z = pose.position.astype(float).tolist()
-    message.pose.position = Point(x=x, y=y, z=z)
-    x, y, z, w = Rotation.from_matrix(pose.rotation).as_quat().tolist()
-    message.pose.orientation = Quaternion(x=x, y=y, z=z, w=w)
+    message = ros_message("geometry_msgs/msg/PoseStamped", header=header)
+    at, turn = message.pose.position, message.pose.orientation
+    at.x, at.y, at.z = pose.position.astype(float).tolist()
+    turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(pose.rotation).as_quat().tolist()
     return message
 
 
 def transform_message(pose: PoseStamped, child: str) -> TransformStamped:
-    message, at = TransformStamped(header=pose.header, child_frame_id=child), pose.pose.position
-    message.transform.translation = Vector3(x=at.x, y=at.y, z=at.z)
-    message.transform.rotation = pose.pose.orientation
+    message = ros_message("geometry_msgs/msg/TransformStamped", header=pose.header)
+    at, shift = pose.pose.position, message.transform.translation
+    shift.x, shift.y, shift.z = at.x, at.y, at.z
+    message.child_frame_id, message.transform.rotation = child, pose.pose.orientation
     return message
 
 

@@ -15,3 +15,9 @@ COMPRESSED = "/compressed"
 
 WORLD_FRAME, HEAD_FRAME = "odom", "hmd_link"
 LEFT_FRAME, RIGHT_FRAME = "hmd_left_optical_frame", "hmd_right_optical_frame"
+
+
+def info_topic(image: str) -> str:
+    """The camera_info that stands beside an image topic."""
+    namespace, slash, _ = image.removesuffix(COMPRESSED).rpartition("/")
+    return f"{namespace}{slash}camera_info" if image else ""

@@ -1,0 +1,147 @@
+"""Videos, image folders and bags as one kind of input for offline work."""
+
+import itertools
+import statistics
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hmd_driver.settings import InputSettings
+from hmd_driver.sources import View, Viewer, open_footage
+from zoo_ar.bags.choice import NONE, choose
+from zoo_ar.bags.files import is_bag, refuse_existing
+from zoo_ar.bags.messages import SECOND, Message, Topic, bag_message, encode
+from zoo_ar.bags.reader import Bag
+from zoo_ar.bags.shots import Shot, pose_of, shots
+from zoo_ar.bags.writer import BagWriter
+from zoo_ar.camera import Camera
+from zoo_ar.errors import ZooError
+from zoo_ar.ros import animals as messages
+from zoo_ar.ros import topics
+from zoo_ar.ros.sensors import exact_header
+from zoo_ar.values import Animal, Frame
+from zoo_tools.pipeline import Pipeline
+
+__all__ = ["InputSettings", "Recording", "ResultsBag", "SourceFrame", "is_bag", "open_input"]
+
+LONGEST_PAUSE = 3600 * SECOND
+"""A longer step between two stamps is a clock being set."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceFrame(Frame):
+    """A frame with its cameras and its header. A video's stamps are its times."""
+
+    camera: Camera
+    right_camera: Camera
+    stamp: int
+    frame_id: str
+
+
+class ResultsBag:
+    def __init__(self, writer: BagWriter) -> None:
+        self._writer = writer
+
+    def add(self, frame: Frame, animals: Sequence[Animal]) -> None:
+        """Write what cascade_node would publish for a frame that `Recording.run` gave."""
+        if not isinstance(frame, SourceFrame):
+            frame = _source_frame(Viewer(InputSettings()).view(frame))
+        header = exact_header(frame.stamp, frame.frame_id, bag_message)
+        located = messages.detections_3d_message(animals, header, frame.camera, bag_message)
+        for name, message in (
+            (topics.DETECTIONS_3D, located),
+            (topics.ACTIONS, messages.actions_message(animals, header, bag_message)),
+            (topics.DETECTIONS, messages.detections_message(animals, header, bag_message)),
+        ):
+            topic = Topic(f"/{name}", message.__msgtype__)
+            self._writer.write(Message(topic, max(frame.stamp, 0), encode(message)))
+
+
+class Recording:
+    """A video or an image folder, and the base of a bag's recording."""
+
+    count: int
+    """The number of frames. A video's header may be wrong about it."""
+    fps: float
+
+    def __init__(self, path: Path, settings: InputSettings) -> None:
+        self.path, self._settings, self._viewer = path, settings, Viewer(settings)
+        self._open()
+
+    def _open(self) -> None:
+        self._footage = open_footage(self.path, self._settings)
+        self.count, self.fps = self._footage.count, self._footage.fps
+
+    def _frames(self, pipeline: Pipeline) -> Iterator[SourceFrame]:
+        return (_source_frame(self._viewer.view(frame)) for frame in self._footage)
+
+    def run(self, pipeline: Pipeline) -> Iterator[tuple[SourceFrame, list[Animal]]]:
+        """Every frame with its animals. Times count from the first frame and only go forward."""
+        pipeline.reset()
+        for frame in self._frames(pipeline):
+            right = None if frame.right is None else frame.right_camera
+            yield frame, pipeline.update(frame, frame.camera, right)
+
+    @contextmanager
+    def results_bag(self, path: Path) -> Iterator[ResultsBag]:
+        """A new bag, which appears at `path` only if the block succeeds."""
+        refuse_existing(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=path.parent) as drafts:
+            with closing(BagWriter(Path(drafts, path.name))) as writer:
+                yield ResultsBag(writer)
+            writer.folder.rename(path)
+
+
+class _BagRecording(Recording):
+    def _open(self) -> None:
+        settings = self._settings
+        if settings.image_topic == NONE:
+            raise ZooError("there is nothing to analyse without an image topic")
+        with closing(Bag(self.path)) as bag:
+            self._choice = choose(
+                bag, settings.image_topic, settings.right_topic, settings.pose_topic
+            )
+            self.count = bag.count(self._choice.left)
+            stamps = [m.stamp() for m in itertools.islice(bag.messages([self._choice.left]), 60)]
+        gaps = [b - a for a, b in itertools.pairwise(stamps) if b - a > SECOND // 1000]
+        self.fps = round(SECOND / statistics.median(gaps), 3) if gaps else settings.fps or 30.0
+
+    def _frames(self, pipeline: Pipeline) -> Iterator[SourceFrame]:
+        poses: list[Message] = []
+        origin, last, index = 0, None, 0
+        with closing(Bag(self.path)) as bag:
+            for event in shots(bag, self._choice):
+                if not isinstance(event, Shot):
+                    poses = [*poses[-255:], event]
+                    continue
+                stamp = event.left.stamp()
+                if last is None:
+                    origin = stamp
+                elif not 0 < stamp - last < LONGEST_PAUSE:
+                    origin += stamp - last - round(SECOND / self.fps)
+                for message in poses:
+                    if abs(message.stamp() - stamp) < SECOND:
+                        with suppress(ZooError):  # As on the live graph, a bad pose is left out.
+                            pose = pose_of(message)[0]
+                            pipeline.add_pose((message.stamp() - origin) / SECOND, pose)
+                try:
+                    frame, frame_id = event.decode((stamp - origin) / SECOND)
+                except ZooError as error:
+                    raise ZooError(f"{self.path}: frame {index}: {error}") from None
+                yield _source_frame(self._viewer.view(frame, event.cameras), stamp, frame_id)
+                poses, last, index = [], stamp, index + 1
+
+
+def open_input(path: Path, settings: InputSettings | None = None) -> Recording:
+    return (_BagRecording if is_bag(path) else Recording)(path, settings or InputSettings())
+
+
+def _source_frame(
+    view: View, stamp: int | None = None, frame_id: str = topics.LEFT_FRAME
+) -> SourceFrame:
+    stamp = round(view.frame.time * SECOND) if stamp is None else stamp
+    cameras = {"camera": view.left, "right_camera": view.right}
+    return SourceFrame(**vars(view.frame), **cameras, stamp=stamp, frame_id=frame_id)
