@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 from zoo_tools.environment import RANGE, node_environment
 from zoo_tools.graph import plan
+from zoo_tools.reference import reference
 
 PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 
@@ -62,3 +65,7 @@ def test_the_graph_is_local_unless_the_user_says_otherwise(current, network, pro
     environment = current | node_environment(current, network)
     assert environment.get(PROFILE, "").rpartition("/")[2] == profile
     assert environment.get(RANGE) == reach
+
+
+def test_the_reference_page_is_current():
+    assert (Path(__file__).parents[1] / "docs/reference.md").read_text() == reference() + "\n"

@@ -84,7 +84,7 @@ def test_rviz_names_live_topics_and_the_debug_images_show_the_walk(graph, zoo_vi
 
 @pytest.fixture
 def hosts():
-    """Command prefixes for two network namespaces with a cable between, each with its own /dev/shm."""
+    """Command prefixes for two wired network namespaces, each with its own /dev/shm."""
     if os.geteuid() or not shutil.which("ip"):
         pytest.skip("needs root and iproute2")
     names = [f"zoo{os.getpid()}{side}" for side in "ab"]

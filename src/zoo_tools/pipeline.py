@@ -29,7 +29,12 @@ class Pipeline:
         self, frame: Frame, left: Camera | None = None, right: Camera | None = None
     ) -> list[Animal]:
         """The animals in the next frame, seen through these cameras if they are known."""
-        flow = self.skip(frame, left)
+        return self.recognise(frame, self.skip(frame, left), left, right)
+
+    def recognise(
+        self, frame: Frame, flow: Flow, left: Camera | None = None, right: Camera | None = None
+    ) -> list[Animal]:
+        """The second half of `update`, for a frame that `skip` has had."""
         animals = self.cascade.update(frame, left or _assumed(frame), flow, right)
         self._boxes = np.array([animal.box for animal in animals]).reshape(-1, 4)
         return animals
