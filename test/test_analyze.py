@@ -1,16 +1,27 @@
 import csv
+import json
+import os
 import shutil
 import subprocess
 import sys
 from collections import Counter
+from itertools import islice
 
 import cv2
 import numpy as np
 import pytest
+from rosbags.highlevel import AnyReader
 
+import zoo_tools
+from cascade_node.cascade import Cascade
+from cascade_node.settings import CascadeSettings
+from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 from zoo_ar.video import Footage, split_eyes
 from zoo_tools.cli import main
+from zoo_tools.inputs import open_input
+from zoo_tools.lookahead import ForewarnedCascade, run_ahead
+from zoo_tools.pipeline import Pipeline
 
 HEADER = "frame,time_s,image,track_id,x,y,width,height,score,species,species_score,action,direction,action_score"  # noqa: E501
 
@@ -20,13 +31,23 @@ def rows(folder):
         return list(csv.DictReader(file))
 
 
+def imports_and_words(*words):
+    """Standard error of the command, on which each of its processes lists what it imports."""
+    command = [sys.executable, "-m", "zoo_tools", *words]
+    listing = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    return subprocess.run(command, env=listing, check=True, capture_output=True, text=True).stderr
+
+
+def test_help_imports_nothing_slow():
+    said = imports_and_words("analyze", "--help")
+    assert "zoo_tools.batch.settings" in said
+    assert not any(name in said for name in ("numpy", "cv2", "openvino", "distributed"))
+
+
 def test_a_video_gives_a_table_and_an_annotated_video_with_no_ros(zoo_video, tmp_path):
-    script = (
-        "import sys; from zoo_tools.cli import main; status = main(sys.argv[1:]);"
-        "assert 'rclpy' not in sys.modules and not sys.modules['openvino_telemetry']; exit(status)"
-    )
-    command = [sys.executable, "-c", script, "analyze", zoo_video, "--out", tmp_path, "--video"]
-    subprocess.run(command, check=True)
+    said = imports_and_words("analyze", zoo_video, "--out", tmp_path, "--video")
+    assert " openvino\n" in said and "rclpy" not in said and "openvino_telemetry." not in said
+    assert "0 of 1 input, 1 frame" in said
     folder = tmp_path / zoo_video.stem
     assert (folder / "detections.csv").read_text().splitlines()[0] == HEADER
     late = [row for row in rows(folder) if float(row["time_s"]) >= 1]
@@ -96,3 +117,52 @@ def test_a_missing_input_leaves_nothing_behind(tmp_path, capfd):
     assert main(["analyze", str(tmp_path / "absent.mp4"), "--out", str(tmp_path / "out")]) == 2
     assert "absent.mp4: no such file" in capfd.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_the_library_call_gives_bouts_budgets_and_exports_that_agree(zoo_video, tmp_path, capfd):
+    exports = ["bag", "mot", "coco"]
+    (result,) = zoo_tools.analyze(zoo_video, tmp_path, export=exports, progress=False)
+    assert capfd.readouterr() == ("", "")
+    assert (result.status, result.summary.frames) == ("analysed", 45)
+    assert result.summary.duration == pytest.approx(3, abs=0.01)
+    detections = rows(result.folder)
+    frames = Counter((int(row["track_id"]), row["action"]) for row in detections)
+    budget = {(row.animal, row.action): row.duration * 15 for row in result.time_budget()}
+    assert budget == pytest.approx(frames, abs=0.05)
+    longest = max(result.bouts(), key=lambda bout: bout.duration)
+    assert longest[:3] == (1, "elephant", "walking")
+    assert "elephant" in result.report.read_text()
+    assert len((result.folder / "mot.txt").read_text().splitlines()) == len(detections)
+    coco = json.loads((result.folder / "coco.json").read_text())
+    assert (len(coco["images"]), len(coco["annotations"])) == (45, len(detections))
+    with AnyReader([result.folder / "results"]) as bag:
+        assert bag.topics["/animals/detections"].msgcount == 45
+
+
+def test_the_library_call_names_what_is_wrong(tmp_path):
+    with pytest.raises(ZooError, match="did you mean 'min_score'"):
+        zoo_tools.analyze("a.mp4", tmp_path, minscore=0.3)
+    with pytest.raises(ZooError, match="unknown export 'yolo'"):
+        zoo_tools.analyze("a.mp4", tmp_path, export=["yolo"])
+    (result,) = zoo_tools.analyze(tmp_path / "a.mp4", tmp_path)
+    with pytest.raises(ZooError, match="no such file"):
+        result.bouts()
+
+
+def test_working_ahead_changes_no_result(zoo_video):
+    plain = open_input(zoo_video).run(Pipeline(Cascade(CascadeSettings())))
+    early = run_ahead(open_input(zoo_video), ForewarnedCascade(CascadeSettings()))
+    expected = [animals for _, animals in islice(plain, 15)]
+    assert any(expected) and [animals for _, animals in islice(early, 15)] == expected
+
+
+def test_a_video_that_is_cut_short_gives_what_it_has_and_a_warning(tmp_path):
+    path, noise = tmp_path / "cut.avi", np.random.default_rng(0)
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, (96, 64))
+    for _ in range(12):
+        video.write(noise.integers(0, 256, (64, 96, 3), np.uint8))
+    video.release()
+    os.truncate(path, path.stat().st_size // 2)
+    (result,) = zoo_tools.analyze(path, tmp_path)
+    warning = f"only {result.summary.frames} of 12 frames"
+    assert warning in str(result) and warning in result.report.read_text()

@@ -1,92 +1,107 @@
-"""Offline analysis: every frame of an input through the nodes' own objects, with no ROS."""
+"""One input through the nodes' own objects, with no ROS, and into its files."""
 
-import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import asdict
 from pathlib import Path
+from typing import Protocol
 
-from tqdm import tqdm
-
+from cascade_node.appearance import BACKGROUND
 from cascade_node.cascade import Cascade
-from cascade_node.settings import CascadeSettings
 from zoo_ar.errors import ZooError
-from zoo_ar.files import whole
 from zoo_ar.images import IMAGE_SUFFIXES, list_images, read_image
-from zoo_ar.values import Animal, Frame
-from zoo_ar.video import Footage, split_eyes
-from zoo_tools.pipeline import Pipeline
+from zoo_ar.values import UNKNOWN_SPECIES, Animal, Frame
+from zoo_tools.batch.job import EXTRAS, REPORT, Job, Summary, name_of
+from zoo_tools.inputs import Recording, open_input
+from zoo_tools.lookahead import ForewarnedCascade, ahead, run_ahead
+from zoo_tools.report import tables
+from zoo_tools.report.behaviour import Behaviour
+from zoo_tools.report.exports import coco_export, mot_export
+from zoo_tools.report.page import write_page
+from zoo_tools.report.tables import as_text as as_text
 
-COLUMNS = (
-    *("frame", "time_s", "image", "track_id", "x", "y", "width", "height", "score"),
-    *("species", "species_score", "action", "direction", "action_score"),
-)
-
-
-def output_folders(inputs: Sequence[Path], out: Path) -> list[Path]:
-    """A folder for each input, named after it. Inputs of the same name are numbered."""
-    folders: list[Path] = []
-    for path in inputs:
-        stem = path.resolve().name if path.is_dir() else path.stem
-        names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(inputs) + 1))
-        folders.append(next(out / name for name in names if out / name not in folders))
-    return folders
+LEAST_SHARE = 0.9
+"""Of the frames that an input claims to have. With fewer, it is taken to be damaged."""
 
 
-class Analyser:
-    def __init__(
-        self, settings: CascadeSettings, stills: bool = False, video: bool = False
-    ) -> None:
-        if stills and video:
-            raise ZooError("--video needs a sequence, and --stills says that there is none")
-        self._pipeline, self._stills, self._video = Pipeline(Cascade(settings)), stills, video
-
-    def run(self, path: Path, folder: Path) -> int:
-        """Write the results for one input into `folder`. Returns the number of animals."""
-        self._pipeline.reset()
-        with ExitStack() as stack:
-            if self._stills or (path.is_file() and path.suffix.lower() in IMAGE_SUFFIXES):
-                photos = [path] if path.is_file() else list_images(path)
-                results, count, annotator = self._photos(photos), len(photos), None
-            else:
-                footage, annotator = Footage(path), None
-                results, count = self._sequence(footage), footage.count
-                if self._video:
-                    from zoo_tools.annotate import Annotator  # Only this needs OpenGL.
-
-                    draft = stack.enter_context(whole(folder / "annotated.mp4"))
-                    annotator = stack.enter_context(closing(Annotator(draft, footage.fps)))
-            table = stack.enter_context(whole(folder / "detections.csv"))
-            writer = csv.writer(stack.enter_context(table.open("w", newline="", encoding="utf-8")))
-            writer.writerow(COLUMNS)
-            ids: set[int] = set()
-            progress = tqdm(results, path.name, count or None, unit="frame", disable=None)
-            for index, (frame, animals) in enumerate(progress):
-                writer.writerows(_row(index, frame, animal) for animal in animals)
-                ids.update(animal.track_id for animal in animals)
-                if annotator:
-                    annotator.add(frame, animals)
-        return len(ids)
-
-    def _photos(self, paths: list[Path]) -> Iterator[tuple[Frame, list[Animal]]]:
-        for path in paths:
-            frame = Frame(0.0, read_image(path), name=path.name)
-            yield frame, self._pipeline.cascade.recognise_still(frame.left)
-
-    def _sequence(self, footage: Footage) -> Iterator[tuple[Frame, list[Animal]]]:
-        for frame in map(split_eyes, footage):
-            yield frame, self._pipeline.update(frame)
+class Writer(Protocol):
+    def add(self, frame: Frame, animals: Sequence[Animal]) -> None: ...
 
 
-def _row(index: int, frame: Frame, animal: Animal) -> list[object]:
-    x0, y0, x1, y1 = animal.box
-    return [
-        *(index, f"{frame.time:.4f}", as_text(frame.name), animal.track_id),
-        *(f"{value:.1f}" for value in (x0, y0, x1 - x0, y1 - y0)),
-        *(f"{animal.score:.3f}", as_text(animal.species), f"{animal.species_score:.3f}"),
-        *(animal.action, animal.direction, f"{animal.action_score:.3f}"),
-    ]
+def analyse(
+    job: Job, cascade: ForewarnedCascade, folder: Path, tell: Callable[[int, int], None]
+) -> Summary:
+    """Write the job's files into an empty folder, and `tell` the frames done and expected."""
+    source, recording = job.source, None
+    if source.is_file() and source.suffix.lower() in IMAGE_SUFFIXES:
+        results, count = _photos([source], cascade), 1
+    elif job.method.stills:
+        if source.is_file():
+            raise ZooError(f"{source}: --stills takes photos, or a folder of them")
+        paths = list_images(source)
+        results, count = _photos(paths, cascade), len(paths)
+    else:
+        recording = open_input(source, job.method.reading)
+        results, count = run_ahead(recording, cascade), recording.count
+    with ExitStack() as stack:
+        behaviour = stack.enter_context(closing(Behaviour(recording.fps if recording else 1)))
+        writers = [behaviour, *_writers(job, cascade, recording, folder, stack)]
+        for frame, animals in stack.enter_context(closing(results)):
+            for writer in writers:
+                writer.add(frame, animals)
+            tell(behaviour.frames, count)
+        if not behaviour.frames:
+            raise ZooError(f"{source}: there is no frame that can be read")
+        behaviour.finish()
+        short = behaviour.frames < LEAST_SHARE * count
+        warning = f"only {behaviour.frames:,} of {count:,} frames could be read" if short else ""
+        timed = recording is not None
+        tables.write_rows(folder / tables.BOUTS, tables.Bout, behaviour.bouts())
+        tables.write_rows(
+            folder / tables.BUDGET, tables.Budget, behaviour.budgets() if timed else ()
+        )
+        write_page(folder / REPORT, behaviour, name_of(source), _facts(job), not timed, warning)
+        duration = round(behaviour.end - behaviour.start, 4) if timed else 0.0
+        return Summary(behaviour.frames, sum(behaviour.census().values()), duration, warning)
 
 
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from taking a user's name for a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+def _photos(
+    paths: list[Path], cascade: Cascade
+) -> Generator[tuple[Frame, list[Animal]], None, None]:
+    cascade.reset()
+    for frame in ahead(Frame(0.0, read_image(path), name=path.name) for path in paths):
+        yield frame, cascade.recognise_still(frame.left)
+
+
+def _writers(
+    job: Job, cascade: Cascade, recording: Recording | None, folder: Path, stack: ExitStack
+) -> list[Writer]:
+    paths, enter = {extra: folder / EXTRAS[extra] for extra in job.extras}, stack.enter_context
+    writers: list[Writer] = [enter(tables.detection_table(folder / tables.DETECTIONS))]
+    if "mot" in paths:
+        writers.append(enter(mot_export(paths["mot"])))
+    if "coco" in paths:
+        species = sorted(set(cascade.models.species.classes) - {BACKGROUND})
+        writers.append(enter(coco_export(paths["coco"], [UNKNOWN_SPECIES, *species])))
+    if "bag" in paths and recording:
+        writers.append(enter(recording.results_bag(paths["bag"])))
+    if "video" in paths and recording:
+        from zoo_tools.annotate import Annotator  # Only this needs OpenGL.
+
+        writers.append(enter(closing(Annotator(paths["video"], recording.fps))))
+    return writers
+
+
+def _facts(job: Job) -> dict[str, str]:
+    """How the results were made, with no paths, as a report gets passed on."""
+    method = job.method
+    settings = asdict(method.cascade) | asdict(method.reading)
+    for name in ("models", "calibration"):
+        settings[name] = Path(settings[name]).name
+    settings["species"] = " ".join(settings["species"])
+    return {
+        "Input": job.source.name,
+        "Program": f"zoo_ar {method.version}",
+        "Models' digest": method.models,
+        "Settings": ", ".join(f"{name} {value}" for name, value in settings.items() if value),
+    }

@@ -6,7 +6,7 @@ from pathlib import Path
 from overlay_node.overlay import Overlay
 from overlay_node.settings import OverlaySettings
 from zoo_ar.camera import Camera
-from zoo_ar.gl import OffscreenContext
+from zoo_ar.gl import EGL, OffscreenContext
 from zoo_ar.values import Animal, Frame
 from zoo_ar.video import VideoWriter
 
@@ -35,3 +35,7 @@ class Annotator:
     def close(self) -> None:
         if self._open:
             self._open[1].close()
+        # A worker makes a context for each of its inputs, so this one must not stay behind.
+        display, context = EGL.eglGetCurrentDisplay(), EGL.eglGetCurrentContext()
+        EGL.eglMakeCurrent(display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, EGL.EGL_NO_CONTEXT)
+        EGL.eglDestroyContext(display, context)

@@ -1,11 +1,14 @@
-"""Recognise the animals in videos, image folders or photos, with no ROS."""
+"""Recognise the animals in videos, bags, image folders or photos, and report their behaviour."""
 
-import sys
+import signal
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 
-from cascade_node.settings import CascadeSettings
-from zoo_ar.errors import USER_FAULT, ZooError
+import zoo_tools
+from zoo_ar.errors import USER_FAULT
+from zoo_tools.batch.settings import KINDS
 from zoo_tools.commands import add_settings, read_settings
 
 
@@ -14,20 +17,27 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="Where results go.")
     parser.add_argument("--video", action="store_true", help="Also write an annotated video.")
     parser.add_argument("--stills", action="store_true", help="A folder holds unrelated photos.")
-    add_settings(parser, CascadeSettings)
+    parser.add_argument("--force", action="store_true", help="Analyse finished inputs again.")
+    for kind in KINDS:
+        add_settings(parser, kind)
 
 
 def run(options: Namespace) -> int:
-    from zoo_tools.analysis import Analyser, output_folders
-
-    analyser = Analyser(read_settings(options, CascadeSettings), options.stills, options.video)
-    status = 0
-    for path, folder in zip(
-        options.inputs, output_folders(options.inputs, options.out), strict=True
-    ):
-        try:
-            print(f"{path}: {analyser.run(path, folder)} tracks, written to {folder}")
-        except ZooError as error:
-            print(f"error: {error}", file=sys.stderr)
-            status = USER_FAULT
-    return status
+    settings = {name: getattr(options, name) for name in ("video", "stills", "force")}
+    for kind in KINDS:
+        settings |= asdict(read_settings(options, kind))
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        results = zoo_tools.analyze(options.inputs, options.out, **settings)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    counts = Counter(result.status for result in results)
+    if len(results) > 1:
+        print(
+            f"{counts['analysed']} analysed, {counts['skipped']} already analysed, "
+            f"{counts['failed']} failed{':' if counts['failed'] else '.'}"
+        )
+        for result in results:
+            if result.error:
+                print(f"  {result.input}")
+    return USER_FAULT if counts["failed"] else 0

@@ -41,7 +41,12 @@ class Shown:
 
 
 def write_page(
-    path: Path, behaviour: Behaviour, title: str, facts: Mapping[str, str], stills: bool
+    path: Path,
+    behaviour: Behaviour,
+    title: str,
+    facts: Mapping[str, str],
+    stills: bool,
+    warning: str = "",
 ) -> None:
     """`facts` say how the results were made. Unrelated `stills` have no time, so no timeline."""
     budgets = behaviour.species_budgets()
@@ -61,6 +66,7 @@ def write_page(
         title=title,
         facts=facts,
         stills=stills,
+        warning=warning,
         frames=behaviour.frames,
         start=behaviour.start,
         length=behaviour.end - behaviour.start,
