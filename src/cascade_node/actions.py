@@ -6,7 +6,8 @@ import numpy as np
 
 from cascade_node.descriptors import describe_gait, describe_heading, velocity
 from cascade_node.models import Models
-from zoo_ar.values import ACTIONS, DIRECTIONS, MOVING_ACTIONS, Array
+from cascade_node.taught import action_names, blend, describe_taught
+from zoo_ar.values import DIRECTIONS, MOVING_ACTIONS, Array
 
 GAITS = ("running", "still", "walking")
 POSTURES = ("feeding", "resting", "standing")
@@ -36,11 +37,11 @@ class ActionReader:
     """Motion says whether and where an animal moves. Appearance only tells still actions apart."""
 
     def __init__(self, models: Models) -> None:
-        self._models = models
+        self._models, self._names = models, action_names(models.taught)
         self.reset()
 
     def reset(self) -> None:
-        self._actions, self._directions = np.zeros(len(ACTIONS)), np.zeros(len(DIRECTIONS))
+        self._actions, self._directions = np.zeros(len(self._names)), np.zeros(len(DIRECTIONS))
         self._age, self._direction = 0.0, ""
         self.action, self.direction, self.score = "", "", 0.0
 
@@ -52,14 +53,17 @@ class ActionReader:
         right = sideways * (velocity(evidence.channels)[0] > 0)
         self._age += evidence.elapsed
         gain = (1 - 0.5 ** (evidence.elapsed / HALF_LIFE)) / (1 - 0.5 ** (self._age / HALF_LIFE))
-        self._actions += gain * ([standing, walking, running, feeding, resting] - self._actions)
+        chances = np.array([standing, walking, running, feeding, resting])
+        if models.taught:
+            chances = blend(models.taught, chances, describe_taught(*seen, evidence.appearance))
+        self._actions += gain * (chances - self._actions)
         self._directions += gain * ([sideways - right, right, toward, away] - self._directions)
         if self._age >= LEAST_MOTION:
             self._decide()
 
     def _decide(self) -> None:
-        action = _choose(ACTIONS, self._actions, self.action)
-        score = float(self._actions[ACTIONS.index(action)])
+        action = _choose(self._names, self._actions, self.action)
+        score = float(self._actions[self._names.index(action)])
         known = score >= LEAST_SCORE - (LEAD if self.action else 0)
         self.action, self.score = (action, score) if known else ("", 0.0)
         self._direction = _choose(DIRECTIONS, self._directions, self._direction)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cascade_node.linear import Linear
+from cascade_node.taught import TAUGHT
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped, whole
 
@@ -27,6 +28,8 @@ class Models:
     """The motion descriptor to still, walking or running."""
     heading: Linear
     """The heading descriptor to sideways, toward or away."""
+    taught: Linear | None = None
+    """The actions that `zoo-ar teach` added, each against all others."""
 
 
 def load_models(folder: str | Path = "") -> Models:
@@ -40,7 +43,8 @@ def load_models(folder: str | Path = "") -> Models:
         ) from None
     if version != FORMAT:
         raise ZooError(f"{folder}: the models have format {version}; this zoo_ar reads {FORMAT}")
-    return Models(folder, *(load_head(folder, name) for name in HEADS))
+    taught = load_head(folder, TAUGHT) if (folder / f"{TAUGHT}.npz").exists() else None
+    return Models(folder, **{name: load_head(folder, name) for name in HEADS}, taught=taught)
 
 
 def load_head(folder: Path, name: str) -> Linear:
