@@ -4,9 +4,13 @@ import itertools
 import threading
 import time
 from contextlib import closing
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
+from rclpy.exceptions import NameValidationException
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -14,33 +18,45 @@ from tf2_msgs.msg import TFMessage
 from hmd_driver.devices import is_camera
 from hmd_driver.image_pose import ImagePose
 from hmd_driver.settings import DriverSettings
-from hmd_driver.sources import View, open_source
+from hmd_driver.sources import View, check_source, open_source
 from hmd_driver.trackers import OpenTrack, Tracker, Wrap920
 from zoo_ar.camera import Camera
 from zoo_ar.pose import BODY_FROM_OPTICAL, Pose
 from zoo_ar.ros import sensors, topics
+from zoo_ar.ros.kinds import ros_type
 from zoo_ar.ros.node import LATCHED, CameraWatch, ZooNode
 from zoo_ar.values import Array
+
+if TYPE_CHECKING:
+    from hmd_driver.replay import Replay
+    from zoo_ar.bags.messages import Topic
 
 READY_TIMEOUT = 30.0
 SETTLE = 0.3
 """Seconds given to discovery before the first frame, and to the graph after the last."""
 LATE, HOPELESS = 0.05, 0.3
 """Seconds behind time at which a recorded frame is dropped, and at which the clock gives way."""
+HISTORY = 16
+"""Messages of a topic that can be sent again to a reliable subscriber, such as a recorder."""
+TICK = 0.02
+"""Seconds between two messages on /clock."""
 
 
 class EyePublisher:
     """One eye's picture and calibration, and the picture as JPEG while someone subscribes."""
 
     def __init__(self, node: "HmdDriver", topic: str, info_topic: str) -> None:
-        self._raw = node.create_publisher(Image, topic, 3)
-        self._info = node.create_publisher(CameraInfo, info_topic, 3)
         compressed = node.resolve_topic_name(topic) + topics.COMPRESSED
-        self._jpeg = node.create_publisher(CompressedImage, compressed, 3)
+        self._jpeg = node.create_publisher(CompressedImage, compressed, HISTORY)
+        self._raw = node.create_publisher(Image, topic, HISTORY)
+        self._info = node.create_publisher(CameraInfo, info_topic, HISTORY)
+        self.names = [publisher.topic_name for publisher in (self._jpeg, self._raw, self._info)]
 
     def publish(self, image: Array, camera: Camera, header: Header) -> None:
         self._info.publish(sensors.info_message(camera, header))
         self._raw.publish(sensors.image_message(image, header))
+
+    def publish_jpeg(self, image: Array, header: Header) -> None:
         if self._jpeg.get_subscription_count():
             self._jpeg.publish(sensors.jpeg_message(image, header))
 
@@ -57,6 +73,7 @@ class HmdDriver(ZooNode[DriverSettings]):
         self._image_pose = ImagePose()
 
     def run(self) -> None:
+        check_source(self.settings)
         tracker = self._open_tracker()
         listener = threading.Thread(target=self._relay, args=(tracker,))
         if tracker:
@@ -66,6 +83,8 @@ class HmdDriver(ZooNode[DriverSettings]):
                 self._lens = CameraWatch(self, topics.LEFT, topics.LEFT_INFO)
                 self._follow_image(source_has_pose=False)
                 self._pause_until(self._start + (self.settings.duration or float("inf")))
+            elif self.settings.plays_bag:
+                self._play_bag()
             else:
                 self._play()
         finally:
@@ -78,11 +97,7 @@ class HmdDriver(ZooNode[DriverSettings]):
         views = open_source(settings, lambda: time.monotonic() - self._start, self.warn)
         first = next(views)  # A source that cannot be read ends the graph before anyone waits.
         self._follow_image(source_has_pose=bool(first and first.pose))
-        self._static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
-        self._eyes = [
-            EyePublisher(self, topics.LEFT, topics.LEFT_INFO),
-            EyePublisher(self, topics.RIGHT, topics.RIGHT_INFO),
-        ]
+        self._open_eyes()
         if not live:
             self._wait_for_graph()
         self._start = began = time.monotonic()
@@ -92,10 +107,80 @@ class HmdDriver(ZooNode[DriverSettings]):
                 break
             self.receive(timeout=0.0)
             if view and live:
-                self._publish(view, view.frame.time)
+                self._publish(view, sensors.nanoseconds(view.frame.time))
             elif view and self._pace(view.frame.time):
-                self._publish(view, epoch + self._start + view.frame.time)
+                self._publish(view, sensors.nanoseconds(epoch + self._start + view.frame.time))
         self._pause_until(time.monotonic() + SETTLE)
+
+    def _open_eyes(self) -> None:
+        """The left eye goes last: whoever has discovered it has discovered the rest."""
+        self._static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
+        self._right = EyePublisher(self, topics.RIGHT, topics.RIGHT_INFO)
+        self._left = EyePublisher(self, topics.LEFT, topics.LEFT_INFO)
+
+    def _play_bag(self) -> None:
+        """Every frame is sent, under its own stamp. If that takes too long, the clock waits."""
+        from hmd_driver.replay import RecordedPose, RecordedView, Replay  # Slow to import.
+
+        settings = self.settings
+        replay = Replay(settings, self.warn)
+        self._clock_out = self.create_publisher(Clock, "/clock", 1) if settings.clock else None
+        own = ["/clock"] * settings.clock
+        if replay.choice.left:
+            self._follow_image(source_has_pose=bool(replay.choice.pose) or any(settings.swing))
+            self._open_eyes()
+            own += [*self._left.names, *self._right.names, self._pose.topic_name]
+        others = self._open_others(replay.other_topics(own))
+        self._wait_for_graph()
+        end = time.monotonic() + (settings.duration or float("inf"))
+        while True:
+            self._start, self._ticked = time.monotonic(), -float("inf")
+            for due, event in replay.events(others):
+                self._run_clock(replay, due, end, exact=isinstance(event, RecordedView))
+                if not self.running or time.monotonic() >= end:
+                    break
+                if isinstance(event, RecordedView):
+                    self._publish(event.view, event.stamp, event.frame_ids)
+                elif isinstance(event, RecordedPose):
+                    self._publish_pose(event.stamp, event.pose, event.world)
+                elif event[0].latched or others[event[0]].get_subscription_count():
+                    others[event[0]].publish(event[1])
+            if not (settings.loop and self.running and time.monotonic() < end):
+                break
+            self._pause_until(time.monotonic() + LATE)
+        self._pause_until(time.monotonic() + SETTLE)
+
+    def _open_others(self, recorded: list["Topic"]) -> dict["Topic", Any]:
+        latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        publishers = {}
+        for topic in recorded:
+            try:
+                name, quality = f"/{topic.name.lstrip('/')}", latched if topic.latched else 100
+                publishers[topic] = self.create_publisher(ros_type(topic.kind), name, quality)
+            except ImportError:
+                self.get_logger().info(f"{topic.name} is left out: {topic.kind} is not installed")
+            except (NameValidationException, RuntimeError):
+                self.get_logger().info(f"{topic.name} is left out: ROS 2 refuses it")
+        return publishers
+
+    def _run_clock(self, replay: "Replay", due: float, end: float, exact: bool) -> None:
+        """Tick until `due` seconds of the bag have passed, and then once more to be `exact`."""
+        rate = self.settings.rate
+        behind = time.monotonic() - self._start - due / rate
+        self._start += behind if behind > LATE else 0.0
+        moment = min(self._start + due / rate, end)
+        while self.running:
+            self.receive(timeout=0.0)
+            now = time.monotonic()
+            played = min((now - self._start) * rate, due)
+            step = 0.0 if exact and now >= moment else TICK * rate / 2
+            if self._clock_out and played > self._ticked + step:
+                stamp = sensors.exact_header(replay.epoch + round(played * 1e9), "").stamp
+                self._clock_out.publish(Clock(clock=stamp))
+                self._ticked = played
+            if now >= moment:
+                return
+            self._pause_until(min(moment, now + TICK))
 
     def _pace(self, offset: float) -> bool:
         """Wait until a recorded frame is due. False if it is too late to be worth sending."""
@@ -112,11 +197,12 @@ class HmdDriver(ZooNode[DriverSettings]):
             self.receive(timeout=min(left, 0.1))
 
     def _wait_for_graph(self) -> None:
-        topic, deadline = self.resolve_topic_name(topics.LEFT), time.monotonic() + READY_TIMEOUT
+        image, info = map(self.resolve_topic_name, (topics.LEFT, topics.LEFT_INFO))
+        deadline = time.monotonic() + READY_TIMEOUT
         while self.running:
             listening = {
                 end.node_name
-                for name in (topic, topic + topics.COMPRESSED)
+                for name in (image, image + topics.COMPRESSED, info)
                 for end in self.get_subscriptions_info_by_topic(name)
             }
             missing = sorted(set(self.settings.wait_for) - listening)
@@ -127,21 +213,24 @@ class HmdDriver(ZooNode[DriverSettings]):
             self.receive(timeout=0.05)
         self._pause_until(time.monotonic() + SETTLE)
 
-    def _publish(self, view: View, stamp: float) -> None:
-        """The left image goes last: whoever acts on it already holds the rest."""
+    def _publish(self, view: View, stamp: int, ids: tuple[str, str] = ("", "")) -> None:
+        """The left image follows the rest of the frame, and JPEG is encoded after both."""
         frame, last, self._shown = view.frame, self._shown, view
-        left = sensors.make_header(stamp, self._prefix + topics.LEFT_FRAME)
+        left = sensors.exact_header(stamp, ids[0] or self._prefix + topics.LEFT_FRAME)
         if last is None or (last.left, last.right) != (view.left, view.right):
-            self._publish_eyes(view, stamp)
+            self._publish_eyes(view, sensors.seconds(left))
         if view.pose and self.settings.tracker == "auto":
             self._publish_pose(sensors.seconds(left), view.pose)
         if frame.right is not None:
-            right = sensors.make_header(
-                stamp + frame.right_delay, self._prefix + topics.RIGHT_FRAME
+            right = sensors.exact_header(
+                stamp + round(frame.right_delay * 1e9), ids[1] or self._prefix + topics.RIGHT_FRAME
             )
-            self._eyes[1].publish(frame.right, view.right, right)
-        self._eyes[0].publish(frame.left, view.left, left)
+            self._right.publish(frame.right, view.right, right)
+        self._left.publish(frame.left, view.left, left)
         self.count_frame(left)
+        if frame.right is not None:
+            self._right.publish_jpeg(frame.right, right)
+        self._left.publish_jpeg(frame.left, left)
 
     def _publish_eyes(self, view: View, stamp: float) -> None:
         rectified = BODY_FROM_OPTICAL @ view.left.rectification.T
@@ -195,7 +284,8 @@ class HmdDriver(ZooNode[DriverSettings]):
     def _take_motion(self, message: Image) -> None:
         camera: Camera | None = self._shown.left if self._shown else None
         if self.settings.source == "none":
-            camera = self._lens.told
+            played = self.settings.tracker == "auto" and self.count_publishers(topics.POSE) > 1
+            camera = None if played else self._lens.told
         if camera:
             pose = self._image_pose.update(sensors.read_camera_motion(message), camera)
             self._publish_pose(sensors.seconds(message.header), pose)

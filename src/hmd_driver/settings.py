@@ -1,7 +1,9 @@
 """hmd_driver's parameters."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+from zoo_ar.bags.files import is_bag
 from zoo_ar.settings import setting
 
 
@@ -35,6 +37,7 @@ class ReplaySettings:
     rate: float = setting(1.0, "How many times as fast a bag is played.", within=(0.01, 100))
     start_offset: float = setting(0.0, "Seconds of a bag that are skipped.", within=(0, 1e7))
     clock: bool = setting(True, "Publish a bag's time on /clock.")
+    recorded_results: bool = setting(False, "Also play the results that a bag holds.")
     wait_for: tuple[str, ...] = setting(
         (), "Nodes that must listen before a file or sim starts. The launcher fills it in."
     )
@@ -66,6 +69,10 @@ class DriverSettings(ReplaySettings, InputSettings):
     virtual_roll: float = setting(0.0, "Degrees that it tilts.", within=(0, 20))
     virtual_rate: float = setting(30.0, "Its top speed in degrees a second.", within=(1, 300))
     virtual_tremor: float = setting(0.1, "Degrees of tremor on top of a swing.", within=(0, 2))
+
+    @property
+    def plays_bag(self) -> bool:
+        return self.source not in ("sim", "none") and is_bag(Path(self.source).expanduser())
 
     @property
     def swing(self) -> tuple[float, float, float]:

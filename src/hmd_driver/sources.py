@@ -44,12 +44,18 @@ def simulated(fps: float, elapsed: Callable[[], float] = lambda: 0.0) -> Iterato
         index = max(index + 1, math.ceil(elapsed() * fps))
 
 
+def check_source(settings: DriverSettings) -> None:
+    """Refuse settings that the source would pass over in silence."""
+    if settings.right_source and not is_camera(settings.source):
+        raise ZooError("right_source is a second camera, so source must be a camera too")
+    if (settings.rate != 1 or settings.start_offset) and not settings.plays_bag:
+        raise ZooError("rate and start_offset are for bags, and source is not one")
+
+
 def open_source(
     settings: DriverSettings, elapsed: Callable[[], float], warn: Callable[[str], None]
 ) -> Iterator[View | None]:
     """A camera's frames have Unix times, and None stands for a silent moment. Others start at 0."""
-    if settings.right_source and not is_camera(settings.source):
-        raise ZooError("right_source is a second camera, so source must be a camera too")
     if settings.source == "sim":
         yield from simulated(settings.fps or SIM_FPS, elapsed)
         return

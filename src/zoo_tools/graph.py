@@ -11,10 +11,12 @@ from dataclasses import Field, asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from bag_recorder.settings import RecorderSettings
 from cascade_node.settings import CascadeSettings
 from flow_node.settings import FlowSettings
 from hmd_driver.settings import DriverSettings
 from overlay_node.settings import OverlaySettings
+from zoo_ar.bags.files import refuse_existing
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 from zoo_ar.ros import topics
@@ -28,6 +30,7 @@ NODES: dict[str, type] = {
     "flow_node": FlowSettings,
     "cascade_node": CascadeSettings,
     "overlay_node": OverlaySettings,
+    "bag_recorder": RecorderSettings,
 }
 
 
@@ -39,7 +42,9 @@ class GraphSettings:
         topics.LEFT, "The left image topic, raw or /compressed, with camera_info beside it."
     )
     right_image: str = setting(topics.RIGHT, "The right image topic.")
-    use_sim_time: bool = setting(False, "Take the time from /clock.")
+    use_sim_time: bool = setting(
+        False, "Take the time from /clock. With a bag as source, it is true."
+    )
     log_level: str = setting("info", "What is logged.", choices=("debug", "info", "warn", "error"))
     network: bool = setting(False, "Let other machines see the graph, and so the cameras.")
     hmd_driver: bool = setting(True, "Start this node.")
@@ -66,26 +71,35 @@ def plan(arguments: Mapping[str, str]) -> Plan:
     """Check the launch arguments and the parameter file. Arguments win over the file."""
     refuse_unknown(arguments, ARGUMENTS, "launch argument")
     graph = parse(GraphSettings, _own(GraphSettings, arguments))
-    for name in (graph.namespace, graph.left_image, graph.right_image):
+    filed = read_parameters(_parameter_file(graph.params_file), NODES)
+    given = {name: filed[name] | _own(kind, arguments) for name, kind in NODES.items()}
+    driver = parse(DriverSettings, given["hmd_driver"])
+    recorder = parse(RecorderSettings, given["bag_recorder"])
+    for name in (graph.namespace, graph.left_image, graph.right_image, *recorder.record_topics):
         if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
             raise ZooError(f"'{name}' is not a ROS name: use letters, digits, _ and /")
-    filed = read_parameters(_parameter_file(graph.params_file), NODES)
-    started = [name for name in NODES if getattr(graph, name)]
+    switches = asdict(graph) | {"bag_recorder": recorder.record}
+    started = [name for name in NODES if switches[name]]
     if not started:
         raise ZooError("every node is switched off")
     if "duration" in arguments and not graph.hmd_driver:
         raise ZooError("hmd_driver keeps the duration: use source:=none in place of leaving it out")
-    filed["hmd_driver"].setdefault("wait_for", [name for name in started if name != "hmd_driver"])
+    if recorder.record:
+        refuse_existing(Path(recorder.record).expanduser())
+    if driver.recorded_results and graph.cascade_node:
+        raise ZooError("recorded_results would mix with fresh ones: add cascade_node:=false")
+    given["hmd_driver"].setdefault("wait_for", [name for name in started if name != "hmd_driver"])
 
-    shared = ["--log-level", graph.log_level, "-p", f"use_sim_time:={graph.use_sim_time}"]
+    clocked = graph.hmd_driver and driver.plays_bag and driver.clock
+    simulated = graph.use_sim_time if "use_sim_time" in arguments else clocked
+    shared = ["--log-level", graph.log_level, "-p", f"use_sim_time:={simulated}"]
     nodes = {}
     for name in started:
-        given = filed[name] | _own(NODES[name], arguments)
-        values = asdict(parse(NODES[name], given))
+        values = asdict(parse(NODES[name], given[name]))
         nodes[name] = [
             *shared,
             *_remappings(graph, raw=name == "hmd_driver"),
-            *(w for key in given for w in ("-p", f"{key}:={_yaml(values[key])}")),
+            *(w for key in given[name] for w in ("-p", f"{key}:={_yaml(values[key])}")),
         ]
     return Plan(nodes, graph.namespace, node_environment(os.environ, graph.network))
 
@@ -102,7 +116,7 @@ def _remappings(graph: GraphSettings, raw: bool) -> Iterator[str]:
         (topics.RIGHT, topics.RIGHT_INFO, graph.right_image or topics.RIGHT),
     ):
         base = target.removesuffix(topics.COMPRESSED)
-        beside = re.sub(r"\w+$", "camera_info", base)
+        beside = topics.info_topic(base)
         yield from ("-r", f"{image}:={base if raw else target}", "-r", f"{info}:={beside}")
 
 

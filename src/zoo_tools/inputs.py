@@ -128,7 +128,7 @@ class _BagRecording(Recording):
                             pose = pose_of(message)[0]
                             pipeline.add_pose((message.stamp() - origin) / SECOND, pose)
                 try:
-                    frame, frame_id = event.decode((stamp - origin) / SECOND)
+                    frame, (frame_id, _) = event.decode((stamp - origin) / SECOND)
                 except ZooError as error:
                     raise ZooError(f"{self.path}: frame {index}: {error}") from None
                 yield _source_frame(self._viewer.view(frame, event.cameras), stamp, frame_id)

@@ -7,10 +7,13 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from zoo_ar.errors import ZooError
-from zoo_tools.graph import RESTART_DELAY, Plan, plan, should_restart
+from zoo_ar.settings import describe
+from zoo_tools.graph import ARGUMENTS, NODES, RESTART_DELAY, Plan, plan, should_restart
 
 PR_SET_PDEATHSIG = 1
 GRACE = 5.0
@@ -45,6 +48,22 @@ def launch(words: Sequence[str]) -> int:
         return 0
     finally:
         _stop(list(processes.values()))
+
+
+def add_launch_options(parser: ArgumentParser, names: Sequence[str], without: str = "") -> None:
+    """An option for each of these launch arguments, `without` a prefix. A switch needs no value."""
+    for name in names:
+        option, entry = name.removeprefix(without).replace("_", "-"), ARGUMENTS[name]
+        how: dict[str, Any] = {"metavar": option.rpartition("-")[2].upper()}
+        if isinstance(entry.default, bool):
+            how = {"action": BooleanOptionalAction}
+        parser.add_argument(f"--{option}", dest=name, default=SUPPRESS, help=describe(entry), **how)
+
+
+def launch_alone(node: str, options: Mapping[str, object]) -> int:
+    """Run one node, with those of a command's options that are launch arguments."""
+    given = {name: False for name in NODES if name != node} | dict(options)
+    return launch([f"{name}:={value}" for name, value in given.items() if name in ARGUMENTS])
 
 
 def _start(name: str, graph: Plan) -> subprocess.Popen[bytes]:

@@ -17,9 +17,8 @@ POSES = (
     "nav_msgs/msg/Odometry",
 )
 RESULT = re.compile(
-    r"(.*/)?(animals/(?!proposals$)|flow/|overlay/|posture/)"
-    r"(detections|detections_3d|actions|markers|label_info|down|camera_motion|image|debug_image)"
-    r"(/compressed)?"
+    r"/diagnostics|(.*/)?(animals|flow|overlay|posture)/(detections|detections_3d|actions|markers"
+    r"|proposals|label_info|down|camera_motion|image|debug_image)(/compressed)?"
 )
 """The topics that the graph computes, in any namespace."""
 SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT"}

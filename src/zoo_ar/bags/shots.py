@@ -32,13 +32,14 @@ class Shot:
     def time(self) -> int:
         return self.left.time
 
-    def decode(self, time: float) -> tuple[Frame, str]:
-        """The frame, put at `time`, and the left header's frame_id."""
+    def decode(self, time: float) -> tuple[Frame, tuple[str, str]]:
+        """The frame, put at `time`, and each eye's frame_id."""
         left = self.left.decode()
         if self.right is None:
-            return Frame(time, to_bgr(left)), left.header.frame_id
-        delay = (self.right.stamp() - self.left.stamp()) / SECOND
-        return Frame(time, to_bgr(left), to_bgr(self.right.decode()), delay), left.header.frame_id
+            return Frame(time, to_bgr(left)), (left.header.frame_id, "")
+        right, delay = self.right.decode(), (self.right.stamp() - self.left.stamp()) / SECOND
+        frame = Frame(time, to_bgr(left), to_bgr(right), delay)
+        return frame, (left.header.frame_id, right.header.frame_id)
 
 
 def pose_of(message: Message) -> tuple[Pose, str]:

@@ -6,6 +6,7 @@ import struct
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import yaml
@@ -42,7 +43,7 @@ class BagWriter:
 
     def __init__(self, folder: Path, storage: str = "mcap") -> None:
         refuse_existing(folder)
-        self.folder, self._storage = folder, storage
+        self.folder, self._storage, self._made = folder, storage, not folder.exists()
         self.counts: Counter[Topic] = Counter()
         """The messages that are on the disk."""
         self._pending: list[Message] = []
@@ -82,6 +83,13 @@ class BagWriter:
             if store := self._store:
                 self._store = None
                 store.finish()
+
+    def discard(self) -> None:
+        """Remove a closed bag."""
+        self.file.unlink()
+        (self.folder / METADATA).unlink()
+        if self._made:
+            self.folder.rmdir()
 
     def _describe(self) -> None:
         first, last = self._span or (0, 0)
@@ -214,6 +222,7 @@ def _topic_metadata(topic: Topic) -> dict[str, str]:
     }
 
 
+@cache
 def _qos(topic: Topic) -> str:
     """Reliable, keeping the last ten, with no deadlines, in rmw's numbers."""
     never = {"sec": 9223372036, "nsec": 854775807}

@@ -12,8 +12,10 @@ Maker: TypeAlias = Callable[..., Any]
 @cache
 def ros_type(kind: str) -> Any:
     """rclpy's class for a name such as sensor_msgs/msg/Image."""
-    module, _, name = kind.rpartition("/")
-    return getattr(import_module(module.replace("/", ".")), name)
+    package, _, name = kind.partition("/msg/")
+    if package.isidentifier() and (found := getattr(import_module(f"{package}.msg"), name, None)):
+        return found
+    raise ImportError(kind)
 
 
 def ros_message(kind: str, **values: Any) -> Any:

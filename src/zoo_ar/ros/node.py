@@ -8,6 +8,7 @@ from typing import Any, Generic
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -51,7 +52,7 @@ class ZooNode(Node, Generic[Settings]):
         self._latencies: list[float] = []
         self._last_frame = self._last_report = time.monotonic()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 4)
-        self.create_timer(1.0, self._report)
+        self.create_timer(1.0, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
@@ -59,7 +60,17 @@ class ZooNode(Node, Generic[Settings]):
         self, kind: type, topic: str, store: Callable[[Any], None], depth: int = 1
     ) -> None:
         """Subscribe best effort, which matches every publisher. A bad message is dropped."""
+        quality = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self.subscribe_with(kind, topic, store, quality)
 
+    def subscribe_with(
+        self,
+        kind: type,
+        topic: str,
+        store: Callable[[Any], None],
+        quality: QoSProfile,
+        raw: bool = False,
+    ) -> None:
         def receive(message: Any) -> None:
             self._received += 1
             try:
@@ -67,8 +78,7 @@ class ZooNode(Node, Generic[Settings]):
             except ZooError as error:
                 self.warn(f"dropped a message on {self.resolve_topic_name(topic)}: {error}")
 
-        quality = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-        self.create_subscription(kind, topic, receive, quality)
+        self.create_subscription(kind, topic, receive, quality, raw=raw)
 
     def subscribe_images(
         self, topic: str, store: Callable[[Header, Array], None], depth: int

@@ -29,12 +29,18 @@ def seconds(header: Header) -> float:
     return float(header.stamp.sec + header.stamp.nanosec * 1e-9)
 
 
+def nanoseconds(time: float) -> int:
+    """To the microsecond, which is all that a float holds of a Unix time."""
+    return round(time * 1e6) * 1000
+
+
 def make_header(time: float, frame: str) -> Header:
-    return exact_header(round(time * 1e6) * 1000, frame)
+    return exact_header(nanoseconds(time), frame)
 
 
-def exact_header(nanoseconds: int, frame: str, new: Maker = ros_message) -> Header:
-    sec, nanosec = divmod(nanoseconds, 1_000_000_000)
+def exact_header(time: int, frame: str, new: Maker = ros_message) -> Header:
+    """A header for a time in nanoseconds."""
+    sec, nanosec = divmod(time, 1_000_000_000)
     stamp = new("builtin_interfaces/msg/Time", sec=sec, nanosec=nanosec)
     return new("std_msgs/msg/Header", stamp=stamp, frame_id=frame)
 

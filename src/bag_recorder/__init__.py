@@ -1,0 +1,1 @@
+"""The node that records the graph into a bag."""
