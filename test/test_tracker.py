@@ -86,6 +86,15 @@ def test_the_motion_map_is_the_same_at_any_frame_rate_and_keeps_opposite_motions
     assert maps[0][5, 5].sum() == pytest.approx(1.0)
 
 
+def test_the_motion_map_forgets_a_walk_at_a_halt_but_not_at_a_repeated_frame():
+    history, speeds = MotionMap(), []
+    for speed in [40, 40, 0] * 10 + [40] * 5 + [0] * 6:
+        history.update(np.full((48, 64, 2), (speed, 0), np.float32), found(100)[0, :4], 640, 1 / 30)
+        speeds.append(history.net[5, 5, 0])
+    assert min(speeds[:35]) > 0.25
+    assert speeds[-1] == 0
+
+
 def fill(inbox, images=(), flows=()):
     for stamp in images:
         inbox.left[stamp] = (f"tag {stamp}", np.zeros(1))

@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cascade_node.descriptors import describe_gait, describe_heading, velocity
+from cascade_node.descriptors import describe_gait, describe_heading, describe_progress
+from cascade_node.linear import Linear
 from cascade_node.models import Models
+from cascade_node.motion_map import gain, net_motion, velocity
 from cascade_node.taught import action_names, blend, describe_taught
 from zoo_ar.values import DIRECTIONS, MOVING_ACTIONS, Array
 
-GAITS = ("running", "still", "walking")
-POSTURES = ("feeding", "resting", "standing")
-HEADINGS = ("away", "sideways", "toward")
 HALF_LIFE = 0.2
 LEAST_MOTION = 0.15
 """Seconds of motion that must have been seen before an action is named."""
 LEAST_SCORE = 0.35
+CREEP, STRAIGHT, PERSISTENCE = 0.004, 0.9, 0.6
+"""While a walk creeps straight on between two steps, this share of "still" counts for it."""
 LEAD = 0.15
 """The probability by which a new action or direction must beat the one on show."""
 
@@ -31,10 +32,31 @@ class Evidence:
     """How fast the box grows against the background, as a share a second."""
     appearance: Array
     """The backbone's features of the latest looks."""
+    course: Array
+    """The map's slower summary."""
+
+    def for_gait(self, posture: Linear) -> Array:
+        """Motion, and a hint from the posture: what lies down is rarely walking."""
+        progress = describe_progress(self.channels, self.course)
+        hint = np.log(posture.probabilities(self.appearance) + 0.02)
+        return np.concatenate([describe_gait(self.channels, self.growth), progress, hint])
+
+    def for_stillness(self, posture: Linear) -> Array:
+        """What the photos' SVM says of the posture, and the features that it says it of."""
+        return np.concatenate([posture.margins(self.appearance), self.appearance])
+
+    def creeps_on(self) -> bool:
+        """Whether the trunk still edges along the straight course that it has been on."""
+        way, trunk = self.course[:2], velocity(net_motion(self.channels))
+        length = np.hypot(*way)
+        return bool(length > STRAIGHT * self.course[3] and trunk @ way > CREEP * length)
+
+    def for_heading(self) -> Array:
+        return describe_heading(self.channels, self.growth, self.course)
 
 
 class ActionReader:
-    """Motion says whether and where an animal moves. Appearance only tells still actions apart."""
+    """Motion says whether and where an animal moves. Appearance tells still actions apart."""
 
     def __init__(self, models: Models) -> None:
         self._models, self._names = models, action_names(models.taught)
@@ -47,17 +69,20 @@ class ActionReader:
 
     def update(self, evidence: Evidence) -> None:
         models, seen = self._models, (evidence.channels, evidence.growth)
-        running, still, walking = models.gait.probabilities(describe_gait(*seen))
-        feeding, resting, standing = models.posture.probabilities(evidence.appearance) * still
-        away, sideways, toward = models.heading.probabilities(describe_heading(*seen))
-        right = sideways * (velocity(evidence.channels)[0] > 0)
+        running, still, walking = models.gait.probabilities(evidence.for_gait(models.posture))
+        if self.action == "walking" and evidence.creeps_on():
+            still, walking = still * (1 - PERSISTENCE), walking + still * PERSISTENCE
+        stillness = models.stillness.probabilities(evidence.for_stillness(models.posture))
+        feeding, resting, standing = stillness * still
+        away, sideways, toward = models.heading.probabilities(evidence.for_heading())
+        right = sideways * (velocity(net_motion(evidence.channels))[0] + evidence.course[0] > 0)
         self._age += evidence.elapsed
-        gain = (1 - 0.5 ** (evidence.elapsed / HALF_LIFE)) / (1 - 0.5 ** (self._age / HALF_LIFE))
+        share = gain(evidence.elapsed, self._age, HALF_LIFE)
         chances = np.array([standing, walking, running, feeding, resting])
         if models.taught:
             chances = blend(models.taught, chances, describe_taught(*seen, evidence.appearance))
-        self._actions += gain * (chances - self._actions)
-        self._directions += gain * ([sideways - right, right, toward, away] - self._directions)
+        self._actions += share * (chances - self._actions)
+        self._directions += share * ([sideways - right, right, toward, away] - self._directions)
         if self._age >= LEAST_MOTION:
             self._decide()
 

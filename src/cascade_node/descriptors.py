@@ -3,24 +3,17 @@
 import cv2
 import numpy as np
 
-from cascade_node.motion_map import SIZE
+from cascade_node.motion_map import BODY, SIZE, net_motion, spread, velocity
 from zoo_ar.values import Array
 
 HOG = cv2.HOGDescriptor(
     (SIZE, SIZE), (16, 16), (16, 16), (8, 8), 8, 1, -1, 0, 0.2, False, 64, True
 )  # Blocks of 2×2 cells of 8 pixels, with 8 signed bins.
-BODY = np.s_[8:20, 9:23]
 BANDS = (np.s_[3:12, 4:28], np.s_[12:20, 4:28], np.s_[20:29, 4:28])
 RIM = np.pad(np.zeros((SIZE - 4, SIZE - 4), bool), 2, constant_values=True)
-OFFSETS = np.dstack(np.meshgrid(*[np.linspace(-0.5, 0.5, SIZE)] * 2))[6:26, 6:26]
-SLOWEST = 0.01
-"""Body sizes a second below which all motion is alike."""
+SLOWEST, NOISE = 0.01, 0.002
+"""Body sizes a second below which speeds are alike, and below which nothing is measured."""
 HOG_LENGTH = 3 * HOG.getDescriptorSize()
-
-
-def velocity(channels: Array) -> Array:
-    """The trunk's motion over the ground: x and y in body sizes a second."""
-    return np.median((channels[..., :2] - channels[..., 2:])[BODY], axis=(0, 1))
 
 
 def mirror(channels: Array) -> Array:
@@ -32,9 +25,9 @@ def describe_gait(channels: Array, growth: float) -> Array:
 
     `growth` is how fast the animal's box grows, as a share a second.
     """
-    trunk = velocity(channels)
+    trunk = velocity(net_motion(channels))
     channels = mirror(channels) if trunk[0] < 0 else channels
-    net = channels[..., :2] - channels[..., 2:]
+    net = net_motion(channels)
     swing = np.minimum(channels[..., :2], channels[..., 2:])
     energy, limbs = channels.sum(2), np.abs(net - [abs(trunk[0]), trunk[1]]).sum(2)
     ground = np.median(net[RIM], axis=0)
@@ -53,12 +46,27 @@ def describe_gait(channels: Array, growth: float) -> Array:
     return np.concatenate([*hog, np.log(np.array(speeds) + SLOWEST)], dtype=np.float32)
 
 
-def describe_heading(channels: Array, growth: float) -> Array:
+def describe_progress(channels: Array, course: Array) -> Array:
+    """Whether the whole body gets somewhere, however slowly. Fidgeting does not."""
+    net, energy = net_motion(channels), channels.sum(2)
+    trunk = velocity(net)
+    speed = np.hypot(*trunk)
+    along, rim = net[5:22, 6:26] @ trunk / (speed + 1e-6), np.median(np.abs(net[RIM]).sum(1))
+    shares = [
+        speed / (energy[BODY].mean() + NOISE),
+        np.percentile(along, 25) / (np.percentile(np.abs(along), 90) + NOISE),
+        np.hypot(*course[:2]) / (course[3] + NOISE),
+        abs(course[2]) / (course[4] + NOISE),
+    ]
+    speeds = [speed, rim, np.percentile(energy, 95), np.hypot(*course[:2]), abs(course[2])]
+    return np.concatenate([shares, np.log(np.array(speeds) + NOISE)], dtype=np.float32)
+
+
+def describe_heading(channels: Array, growth: float, course: Array) -> Array:
     """How the motion divides between sideways, up or down, and growing or shrinking."""
-    trunk = velocity(channels)
-    net = (channels[..., :2] - channels[..., 2:])[6:26, 6:26]
-    spread = (net * OFFSETS).sum() / (OFFSETS**2).sum()
-    parts = np.array([abs(trunk[0]), trunk[1], 2 * spread, 2 * growth])
-    shares = parts / (np.abs(parts).sum() + SLOWEST)
-    sideways = abs(trunk[0]) / (channels[BODY].sum(2).mean() + SLOWEST)
-    return np.array([*shares, sideways, np.log(abs(trunk[0]) + SLOWEST)], np.float32)
+    net = net_motion(channels)
+    x, y = velocity(net)
+    parts = np.array([[abs(x), y, 2 * spread(net)], [abs(course[0]), course[1], 2 * course[2]]])
+    parts = np.column_stack([parts, [2 * growth] * 2])
+    shares = parts / (np.abs(parts).sum(1, keepdims=True) + SLOWEST / 2)
+    return np.append(shares, abs(x) / (channels[BODY].sum(2).mean() + SLOWEST)).astype(np.float32)

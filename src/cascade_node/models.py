@@ -14,7 +14,7 @@ from zoo_ar.files import shipped, whole
 
 FORMAT = 1
 DESCRIPTION, DETECTOR, FEATURES = "model.json", "detector.onnx", "features.onnx"
-HEADS = ("species", "posture", "gait", "heading")
+HEADS = ("species", "posture", "stillness", "gait", "heading")
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,13 @@ class Models:
     species: Linear
     """Appearance features to a species, or to "background"."""
     posture: Linear
-    """Appearance features to standing, feeding or resting."""
+    """Appearance features to feeding, resting or standing, as learned from photos."""
+    stillness: Linear
+    """The same, corrected on video."""
     gait: Linear
-    """The motion descriptor to still, walking or running."""
+    """The motion descriptor to running, still or walking."""
     heading: Linear
-    """The heading descriptor to sideways, toward or away."""
+    """The heading descriptor to away, sideways or toward."""
     taught: Linear | None = None
     """The actions that `zoo-ar teach` added, each against all others."""
 

@@ -10,7 +10,26 @@ from zoo_ar.values import Array
 SIZE = 32
 MARGIN = 1.25
 """The map shows some ground around the animal too."""
-HALF_LIFE = 0.35
+HALF_LIFE, COURSE_HALF_LIFE = 0.35, 1.0
+BODY, CORE = np.s_[8:20, 9:23], np.s_[6:26, 6:26]
+OFFSETS = np.dstack(np.meshgrid(*[np.linspace(-0.5, 0.5, SIZE)] * 2))[CORE]
+HALT_SHARE, HALT_SECONDS, HALT_SPEED = 0.15, 0.15, 0.04
+"""An animal has halted when it keeps this long below this share of at least this speed."""
+
+
+def net_motion(channels: Array) -> Array:
+    """SIZE x SIZE x (x, y): what is left when opposite directions cancel."""
+    return channels[..., :2] - channels[..., 2:]
+
+
+def velocity(net: Array) -> Array:
+    """The trunk's motion over the ground: x and y in body sizes a second."""
+    return np.median(net[BODY].reshape(-1, 2), axis=0)
+
+
+def spread(net: Array) -> float:
+    """How fast the animal's surface grows, as a share a second."""
+    return float((net[CORE] * OFFSETS).sum() / (OFFSETS**2).sum())
 
 
 class MotionMap:
@@ -20,8 +39,15 @@ class MotionMap:
     """
 
     def __init__(self) -> None:
-        self._sum = np.zeros((SIZE, SIZE, 4), np.float32)
-        self._weight = 0.0
+        self.reset()
+
+    def reset(self) -> None:
+        self.channels: Array = np.zeros((SIZE, SIZE, 4), np.float32)
+        """SIZE x SIZE x (right, down, left, up)."""
+        self.course: Array = np.zeros(5)
+        """Over a longer time: the means of x, y and spread, and of the speed and spread's size."""
+        self.age = 0.0
+        self._speed = self._calm = 0.0
 
     def update(self, flow: Array, box: Array, source_width: int, elapsed: float) -> None:
         """Add the `flow` around `box`, which stands for the last `elapsed` seconds."""
@@ -29,17 +55,25 @@ class MotionMap:
         region = boxes.from_centre(boxes.centres(box), size * MARGIN) * flow.shape[1] / source_width
         patch = cv2.resize(crop(flow, region), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
         pace = patch / float(np.sqrt(size.prod()))
-        keep = 0.5 ** (elapsed / HALF_LIFE)
-        self._sum *= keep
-        self._sum += (1 - keep) * np.clip(np.dstack([pace, -pace]), 0, 12)
-        self._weight = keep * self._weight + 1 - keep
-
-    @property
-    def channels(self) -> Array:
-        """SIZE x SIZE x (right, down, left, up)."""
-        return self._sum / max(self._weight, 1e-6)
+        # A mean would fade for seconds after a halt, and look like a very slow walk meanwhile.
+        halting = self._speed > HALT_SPEED and np.hypot(*velocity(pace)) < HALT_SHARE * self._speed
+        self._calm = self._calm + elapsed if halting else 0.0
+        if self._calm >= HALT_SECONDS:
+            self.reset()
+        self.age += elapsed
+        split = np.clip(np.dstack([pace, -pace]), 0, 12)
+        self.channels = self.channels + gain(elapsed, self.age, HALF_LIFE) * (split - self.channels)
+        net = self.net
+        trunk, growing = velocity(net), spread(net)
+        self._speed = float(np.hypot(*trunk))
+        now = np.array([*trunk, growing, self._speed, abs(growing)])
+        self.course = self.course + gain(elapsed, self.age, COURSE_HALF_LIFE) * (now - self.course)
 
     @property
     def net(self) -> Array:
-        """SIZE x SIZE x (x, y): what is left when opposite directions cancel."""
-        return self.channels[..., :2] - self.channels[..., 2:]
+        return net_motion(self.channels)
+
+
+def gain(elapsed: float, age: float, half_life: float) -> float:
+    """The weight of the last `elapsed` seconds in a fading mean that is `age` seconds old."""
+    return float((1 - 0.5 ** (elapsed / half_life)) / (1 - 0.5 ** (age / half_life)))

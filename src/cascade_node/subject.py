@@ -25,19 +25,20 @@ class Subject:
         self.reader = ActionReader(models)
         self.evidence: Evidence | None = None
         self._appearance = np.zeros(1)
-        self._looked = -math.inf
+        self._looked, self._halted = -math.inf, False
         self._height, self._growth = 0.0, 0.0
 
     @property
     def next_look(self) -> float:
         """The time at which the appearance is worth reading again."""
-        if self.species.looks < FIRST_LOOKS:
+        if self.species.looks < FIRST_LOOKS or self._halted:
             return self._looked + QUICK_LOOK
         settled = self.reader.action in MOVING_ACTIONS and self.species.name != UNKNOWN_SPECIES
         return self._looked + (MOVING_LOOK if settled else STILL_LOOK)
 
     def look(self, time: float, features: Array) -> None:
         self.species.add(features)
+        self._halted = False
         keep = 0.5 ** ((time - self._looked) / APPEARANCE_HALF_LIFE)
         self._appearance, self._looked = keep * self._appearance + (1 - keep) * features, time
 
@@ -48,7 +49,11 @@ class Subject:
         self._growth += (1 - 0.5 ** (elapsed / GROWTH_HALF_LIFE)) * (rate - self._growth)
         self._height = height
         self.motion.update(flow, box, camera.width, elapsed)
-        self.evidence = Evidence(elapsed, self.motion.channels, self._growth, self._appearance)
+        motion = self.motion
+        self._halted |= motion.age == elapsed
+        self.evidence = Evidence(
+            elapsed, motion.channels, self._growth, self._appearance, motion.course
+        )
         self.reader.update(self.evidence)
 
     def report(self, track: Track, located: Range | None) -> Animal:

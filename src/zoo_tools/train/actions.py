@@ -1,4 +1,4 @@
-"""Trains the two SVMs that read motion, on what the pipeline itself sees in labelled clips."""
+"""Trains the SVMs of stage 2, on what the pipeline itself sees in labelled clips."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -8,11 +8,11 @@ import numpy as np
 from tqdm import tqdm
 
 from cascade_node.actions import Evidence
-from cascade_node.descriptors import HOG_LENGTH, describe_gait, describe_heading
-from cascade_node.linear import Linear
+from cascade_node.descriptors import HOG_LENGTH
 from cascade_node.models import Models
 from zoo_ar import boxes
-from zoo_ar.values import ACTIONS, MOVING_ACTIONS
+from zoo_ar.errors import ZooError
+from zoo_ar.values import ACTIONS, MOVING_ACTIONS, Array
 from zoo_ar.video import Footage
 from zoo_tools.clips import labelled_animal, read_segments
 from zoo_tools.pipeline import Pipeline
@@ -23,9 +23,10 @@ SHORTEST_STEP = 0.06
 """Frames closer than this add little, so only the flow sees them."""
 LONGEST_USE = 10.0
 """Seconds of a segment that are learned from."""
-MOST_SAMPLES = 30
-RENDERED_SCENES, RENDER_SHARE = range(1000, 1060), 0.15
-HOG_SCALE = 0.5
+MOST_SAMPLES = 20
+RENDERED_SCENES, RENDER_SHARE = range(1000, 1060), 0.2
+HOG_SCALE, APPEARANCE_SCALE = 0.5, 3.0
+SLOW_MOTION, SLOW_WEIGHT = (0.15, 0.3, 0.5), 0.8
 
 
 @dataclass(frozen=True)
@@ -102,26 +103,39 @@ def _weighted(episodes: list[Episode]) -> Iterator[tuple[Episode, Evidence, floa
 
 def fit_actions(models: Models, episodes: list[Episode]) -> Models:
     """The models, with every head that learns from clips fitted anew."""
-    return replace(models, gait=fit_gait(episodes), heading=fit_heading(episodes))
+    if lacking := set(ACTIONS) - {episode.action for episode in episodes}:
+        raise ZooError(f"no clip shows an animal that is {min(lacking)}")
+    gaits, stills, headings = [], [], []
+    for index, (episode, evidence, weight) in enumerate(_weighted(episodes)):
+        action, scene = episode.action, episode.scene
+        gait = action if action in MOVING_ACTIONS else "still"
+        gaits.append(Sample(evidence.for_gait(models.posture), gait, scene, weight))
+        if action == "walking":
+            slow = _slowed(evidence, SLOW_MOTION[index % len(SLOW_MOTION)])
+            gaits.append(Sample(slow.for_gait(models.posture), gait, scene, SLOW_WEIGHT * weight))
+        if gait == "still":
+            stills.append(Sample(evidence.for_stillness(models.posture), action, scene, weight))
+        elif episode.direction:
+            way = "sideways" if episode.direction in ("left", "right") else episode.direction
+            headings.append(Sample(evidence.for_heading(), way, scene, weight))
+    if len({sample.label for sample in headings}) < 3:
+        raise ZooError("the clips must show animals that move sideways, toward and away")
+    gait_scale = _standardising(gaits)
+    gait_scale[:HOG_LENGTH] = HOG_SCALE
+    still_scale = np.append(np.ones(3), np.full(models.posture.weights.shape[1], APPEARANCE_SCALE))
+    return replace(
+        models,
+        gait=fit_head(gaits, cost=1.0, scale=gait_scale, balance=0.5),
+        stillness=fit_head(stills, cost=0.3, scale=still_scale),
+        heading=fit_head(headings, cost=0.3, scale=_standardising(headings), balance=0.2),
+    )
 
 
-def fit_gait(episodes: list[Episode]) -> Linear:
-    samples = []
-    for episode, evidence, weight in _weighted(episodes):
-        label = episode.action if episode.action in MOVING_ACTIONS else "still"
-        samples.append(
-            Sample(describe_gait(evidence.channels, evidence.growth), label, episode.scene, weight)
-        )
-    scale = 1 / (np.std([sample.features for sample in samples], 0) + 1e-3)
-    scale[:HOG_LENGTH] = HOG_SCALE
-    return fit_head(samples, cost=0.3, scale=scale, balance=0.5)
+def _slowed(evidence: Evidence, factor: float) -> Evidence:
+    """The same walk in slow motion. Large animals amble far more slowly than most clips show."""
+    channels, course = evidence.channels * factor, evidence.course * factor
+    return replace(evidence, channels=channels, course=course, growth=evidence.growth * factor)
 
 
-def fit_heading(episodes: list[Episode]) -> Linear:
-    samples = []
-    for episode, evidence, weight in _weighted([e for e in episodes if e.direction]):
-        label = "sideways" if episode.direction in ("left", "right") else episode.direction
-        features = describe_heading(evidence.channels, evidence.growth)
-        samples.append(Sample(features, label, episode.scene, weight))
-    scale = 1 / (np.std([sample.features for sample in samples], 0) + 1e-3)
-    return fit_head(samples, cost=0.3, scale=scale, balance=0.3)
+def _standardising(samples: list[Sample]) -> Array:
+    return 1 / (np.std([sample.features for sample in samples], 0) + 1e-3)

@@ -82,5 +82,6 @@ def _actions(data: Path, models: Path, settings: TrainSettings) -> None:
     real = actions.real_episodes(data / "clips", pipeline)
     episodes = [episode for episode in real if episode.scene not in settings.hold_out]
     episodes += actions.rendered_episodes(pipeline)
-    save_head(models, "gait", actions.fit_gait(episodes))
-    save_head(models, "heading", actions.fit_heading(episodes))
+    fitted = actions.fit_actions(load_models(models), episodes)
+    for name in ("gait", "stillness", "heading"):
+        save_head(models, name, getattr(fitted, name))
