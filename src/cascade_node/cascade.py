@@ -1,22 +1,19 @@
 """The whole cascade: detector, tracker, species, action and range."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cascade_node.appearance import Features, SpeciesVote, limit_species
-from cascade_node.detector import Detector
-from cascade_node.models import DETECTOR, FEATURES, Models, load_models
+from cascade_node.models import Models
 from cascade_node.moment import Moment
+from cascade_node.recipe import DefaultRecipe
 from cascade_node.settings import CascadeSettings
 from cascade_node.stereo import StereoRanger
 from cascade_node.subject import Subject
 from cascade_node.thesis.models import ThesisModels
 from cascade_node.thesis.recipe import ThesisRecipe
-from cascade_node.tracker import Track, Tracker
+from cascade_node.tracker import Track
 from zoo_ar import boxes, motion
 from zoo_ar.camera import Camera
 from zoo_ar.pose import part_of
@@ -24,59 +21,6 @@ from zoo_ar.values import Animal, Array, Flow, Frame, Range
 
 FAST_TURN = 80.0
 """Degrees a second from which the picture is too blurred to change an action or lose a track."""
-LOOKS_PER_SECOND, MOST_LOOKS = 20, 3
-"""The budget for reading appearance: over time, and in one frame."""
-
-
-class DefaultRecipe:
-    """The steps that differ between recipes. `ThesisRecipe` has the same methods."""
-
-    def __init__(self, settings: CascadeSettings, models: Models | None = None) -> None:
-        models = models or load_models(settings.models)
-        self.models = replace(models, species=limit_species(models.species, settings.species))
-        self.detector = Detector(models.folder / DETECTOR, settings.detector_size, settings.threads)
-        self.features = Features(models.folder / FEATURES, settings.threads)
-        self._min_score = settings.min_score
-
-    def new_tracker(self) -> Tracker:
-        return Tracker(self._min_score)
-
-    def new_subject(self, track: Track) -> Subject:
-        return Subject(self.models)
-
-    def detect(self, moment: Moment) -> Array:
-        return self.detector.detect(moment.frame.left)
-
-    def read(self, moment: Moment, subjects: dict[Track, Subject]) -> list[Track]:
-        """Show each subject this frame. Returns the tracks that are animals."""
-        self._look(moment, subjects)
-        tracks = [track for track, subject in subjects.items() if subject.species.is_animal]
-        for track in tracks:
-            subject = subjects[track]
-            subject.evidence = None
-            if moment.field is None:
-                subject.reader.reset()
-            elif moment.elapsed > 0 and not (moment.turning and subject.reader.action):
-                subject.watch(moment.field, track.box, moment.camera, moment.elapsed, moment.zoom)
-        return tracks
-
-    def name_still(self, image: Array) -> Iterator[tuple[Array, str, float]]:
-        """Each animal's detection, species and species score."""
-        for row in self.detector.detect(image, self._min_score):
-            vote = SpeciesVote(self.models.species)
-            vote.add(self.features(image, row[:4]))
-            if vote.is_animal:
-                yield row, vote.name, vote.score
-
-    def _look(self, moment: Moment, subjects: dict[Track, Subject]) -> None:
-        """Read the appearance of the few animals that have waited longest."""
-        time, image = moment.frame.time, moment.frame.left
-        due = [t for t, subject in subjects.items() if t.seen == time and subject.next_look <= time]
-        due.sort(key=lambda track: subjects[track].next_look)
-        for track in due[: int(np.clip(moment.elapsed * LOOKS_PER_SECOND, 1, MOST_LOOKS))]:
-            if not (moment.turning and subjects[track].species.looks):
-                subjects[track].look(time, self.features(image, track.box))
-
 
 RECIPES: dict[str, Any] = {"default": DefaultRecipe, "thesis": ThesisRecipe}
 
@@ -112,6 +56,7 @@ class Cascade:
 
         `proposals` are another detector's boxes and scores, in place of ours.
         """
+        self.reflect()
         if self._last and (frame.time <= self._last[0] or self._last[2].width != camera.width):
             self._tracker.reset()
             self._last = None
@@ -138,6 +83,11 @@ class Cascade:
         tracks = self._recipe.read(moment, {track: self.subjects[track.id] for track in tracks})
         ranges = self._locate(frame, camera, right, tracks, turn, elapsed)
         return [self.subjects[track.id].report(track, ranges.get(track.id)) for track in tracks]
+
+    def reflect(self) -> None:
+        """Work that only later frames need. Call it once a result is out, or `update` will."""
+        if isinstance(self._recipe, DefaultRecipe):
+            self._recipe.reflect()
 
     def recognise_still(self, image: Array) -> list[Animal]:
         """The animals in a photo that has nothing to do with any other. They have no action."""

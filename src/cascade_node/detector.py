@@ -10,7 +10,7 @@ from zoo_ar.inference import Network
 from zoo_ar.values import Array
 
 STRIDE = 32
-LOWEST_SCORE = 0.2
+LOWEST_SCORE = 0.1
 MOST_CANDIDATES = 400
 OVERLAP = 0.55
 

@@ -82,6 +82,7 @@ class CascadeNode(ZooNode[CascadeSettings]):
             picture = motion_picture(frame.left, animals, self._cascade.subjects)
             self._debug.publish(image_message(picture, header))
         self._log(animals)
+        self._cascade.reflect()
 
     def _log(self, animals: list[Animal]) -> None:
         for animal in animals:

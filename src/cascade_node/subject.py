@@ -13,7 +13,7 @@ from zoo_ar import boxes
 from zoo_ar.camera import Camera
 from zoo_ar.values import MOVING_ACTIONS, UNKNOWN_SPECIES, Animal, Array, Range
 
-FIRST_LOOKS, QUICK_LOOK, STILL_LOOK, MOVING_LOOK = 3, 0.1, 0.3, 0.6
+FIRST_LOOKS, QUICK_LOOK, STILL_LOOK, MOVING_LOOK = 3, 0.15, 0.35, 0.8
 """Seconds between looks at an animal's appearance: at first, while still, while it moves."""
 APPEARANCE_HALF_LIFE, GROWTH_HALF_LIFE = 0.25, 0.8
 

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from zoo_ar.images import list_images, read_image
-from zoo_ar.values import Array
+from zoo_ar.values import UNKNOWN_SPECIES, Array
 from zoo_tools.evaluation.bench import Bench
 from zoo_tools.evaluation.report import Mismatch, Report
 from zoo_tools.metrics import reliability
@@ -30,4 +32,5 @@ def _name(bench: Bench, path: Path) -> tuple[str, float, Array]:
     cascade, image = bench.pipeline.cascade, read_image(path)
     box, head = main_box(cascade.detector, image), cascade.models.species
     chances = head.probabilities(cascade.features(image, box))
-    return head.classes[chances.argmax()], float(chances.max()), box
+    best = (chances * (np.array(head.classes) != UNKNOWN_SPECIES)).argmax()  # A forced choice.
+    return head.classes[best], float(chances[best]), box

@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -17,7 +17,7 @@ from cascade_node.linear import Linear
 from zoo_ar import boxes
 from zoo_ar.files import shipped
 from zoo_ar.images import crop, list_images, read_image, shrink
-from zoo_ar.values import MOVING_ACTIONS, Array
+from zoo_ar.values import MOVING_ACTIONS, UNKNOWN_SPECIES, Array
 from zoo_tools.train.augment import spoil
 from zoo_tools.train.photos import Photo, read_photos, without_twins
 from zoo_tools.train.renders import rendered_photos
@@ -26,6 +26,8 @@ from zoo_tools.train.svm import Sample, fit_head
 MOST_BOXES = 90
 """Boxes of one species that are taken from the detector's photos."""
 SMALLEST_BOX = 40
+UNKNOWN_SHARE = 0.1
+"""How often an animal is expected to be of none of the species."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Example:
 
 def main_box(detector: Detector, image: Array) -> Array:
     """The box of a photo's subject; the whole photo if no animal is found."""
-    found = detector.detect(image, 0.3)
+    found = detector.detect(image, 0.1)
     if not len(found):
         return np.array([0, 0, *image.shape[1::-1]], float)
     return found[(boxes.areas(found) * found[:, 4] ** 2).argmax(), :4]
@@ -117,8 +119,11 @@ def _backgrounds(photo: Photo, detector: Detector, rng: Generator) -> list[Examp
     """From a photo without animals: what the detector likes best in it, and a random part."""
     size = np.array(photo.image.shape[1::-1])
     anywhere = boxes.from_centre(size * rng.uniform(0.3, 0.7, 2), size * rng.uniform(0.25, 0.6, 2))
-    found = [*detector.detect(photo.image, 0.08)[:2, :4], anywhere]
-    return [Example(photo.name, photo.image, box, BACKGROUND, views=2) for box in found]
+    found = [*detector.detect(photo.image, 0.01)[:2, :4], anywhere]
+    return [
+        Example(photo.name, photo.image, box, BACKGROUND, views=int(rng.integers(1, 3)))
+        for box in found
+    ]
 
 
 def appearance_samples(
@@ -137,7 +142,9 @@ def appearance_samples(
 
 
 def fit_species(samples: list[Sample]) -> Linear:
-    return fit_head(samples, cost=0.5, folds=1, balance=0.5)
+    """The SVM, and a last row of constant margin that wins when no species fits: `animal`."""
+    head = fit_head(samples, cost=0.5, folds=1, balance=0.5, unknown=UNKNOWN_SHARE)
+    return replace(head, classes=(*head.classes[:-1], UNKNOWN_SPECIES))
 
 
 def fit_posture(samples: list[Sample]) -> Linear:

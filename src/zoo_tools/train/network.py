@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 BACKBONE = "mobilenetv3_large_100.ra_in1k"
+FEATURE_BACKBONE = "tf_efficientnet_b0.ns_jft_in1k"
 CANDIDATES = 10
 """How many cells learn each animal."""
 
@@ -78,12 +79,12 @@ def _cells(level: Tensor, stride: int) -> Tensor:
 
 
 class FeatureNetwork(nn.Module):
-    """The untouched backbone, up to the 1,280 features that its ImageNet classifier reads."""
+    """An untouched backbone, up to the 1,280 features that its ImageNet classifier reads."""
 
     def __init__(self) -> None:
         super().__init__()
         self.normalise = Normalise()
-        self.backbone = timm.create_model(BACKBONE, pretrained=True, num_classes=0)
+        self.backbone = timm.create_model(FEATURE_BACKBONE, pretrained=True, num_classes=0)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.backbone(self.normalise(images))
