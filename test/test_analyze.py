@@ -10,6 +10,7 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
+from bags import write_bag, zoo_rows
 from rosbags.highlevel import AnyReader
 
 import zoo_tools
@@ -149,9 +150,10 @@ def test_the_library_call_names_what_is_wrong(tmp_path):
         result.bouts()
 
 
-def test_working_ahead_changes_no_result(zoo_video):
-    plain = open_input(zoo_video).run(Pipeline(Cascade(CascadeSettings())))
-    early = run_ahead(open_input(zoo_video), ForewarnedCascade(CascadeSettings()))
+def test_working_ahead_changes_no_result(zoo_video, tmp_path):
+    write_bag(bag := tmp_path / "bag", zoo_rows(zoo_video))
+    plain = open_input(bag).run(Pipeline(Cascade(CascadeSettings())))
+    early = run_ahead(open_input(bag), ForewarnedCascade(CascadeSettings()))
     expected = [animals for _, animals in islice(plain, 15)]
     assert any(expected) and [animals for _, animals in islice(early, 15)] == expected
 

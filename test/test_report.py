@@ -29,7 +29,7 @@ PROBE = """<iframe src="report.html" style="width:%dpx;height:3000px;border:0"><
   const cells = what => all(what).map(row => all("th,td", row).map(cell => cell.innerText));
   const colour = image => {
     const pen = document.createElement("canvas").getContext("2d");
-    pen.drawImage(image, 0, 0, 1, 1);
+    pen.drawImage(image, 90, 70, 8, 8, 0, 0, 1, 1);
     return [...pen.getImageData(0, 0, 1, 1).data].slice(0, 3);
   };
   const marks = lane => all("i", lane).map(mark => [

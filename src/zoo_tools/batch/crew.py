@@ -63,8 +63,10 @@ class Crew:
         with self._lock:
             if self._killed:
                 raise ZooError("the run was stopped")
-            if self._idle:
-                return self._idle.pop()
+            while self._idle:
+                if (process := self._idle.pop()).poll() is None:
+                    return process
+                _end(process)
             # The process inherits this mask, so Ctrl-C reaches only its parent.
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             command, pipe = [sys.executable, "-c", START, *sys.path], subprocess.PIPE

@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from zoo_ar.errors import ZooError
 from zoo_ar.files import whole
 from zoo_tools.batch import digests
 from zoo_tools.batch.job import EXTRAS, NOT_FOR_PHOTOS, REPORT, Job, Summary, name_of
@@ -38,7 +39,7 @@ def identity(source: Path) -> str:
 
 def made_from(job: Job) -> dict[str, Any]:
     """As JSON gives it back. The models and the calibration count by content, not by place."""
-    facts = asdict(job.method) | {"input": digests.of_input(job.source)}
+    facts: dict[str, Any] = asdict(job.method) | {"input": digests.of_input(job.source)}
     del facts["cascade"]["models"]
     if calibration := job.method.reading.calibration:
         facts["reading"]["calibration"] = digests.of_content(Path(calibration))
@@ -97,16 +98,20 @@ def scratch_in(out: Path) -> Iterator[Path]:
         with suppress(OSError), stale.open("r+") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             shutil.rmtree(stale.parent)
+    if out.exists() and not out.is_dir():
+        raise ZooError(f"{out}: not a folder, so results cannot go into it")
     is_new, scratch = not out.exists(), out / f"{SCRATCH}{uuid.uuid4().hex}"
     out.mkdir(parents=True, exist_ok=True)
     try:
         scratch.mkdir()
         with (scratch / "new").open("w") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+            with suppress(OSError):  # Some clusters' file systems have no locks.
+                fcntl.flock(file, fcntl.LOCK_EX)
             (scratch / "new").rename(scratch / LOCK)
             yield scratch.absolute()
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        with suppress(OSError):  # Under another name, no worker adds to it while it is emptied.
+            shutil.rmtree(scratch.rename(f"{scratch}-over"))
         if is_new:
             with suppress(OSError):
                 out.rmdir()

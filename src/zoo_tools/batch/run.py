@@ -4,7 +4,7 @@ import os
 import queue
 import shutil
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing
 from dataclasses import fields, replace
 from importlib.metadata import version
@@ -99,6 +99,8 @@ class _Task:
             return Result(self._path, "analysed", folder, summary)
         except SetupError:
             raise
+        except CancelledError:
+            return self._fail(ZooError("the cluster's scheduler is gone, or dropped the job"))
         except Exception as error:  # A cluster has many ways to lose a job.
             return self._fail(error)
         finally:

@@ -4,11 +4,13 @@ import functools
 import os
 import pickle
 import queue
+import shutil
 import sys
 import threading
 import time
 import traceback
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -70,7 +72,14 @@ def _work(job: Job) -> tuple[Path, Summary]:
             job.progress.write_text(f"{done} {count}")
             due = time.monotonic() + PROGRESS_PERIOD
 
-    return draft, analyse(job, cascade, draft, tell)
+    try:
+        return draft, analyse(job, cascade, draft, tell)
+    except Exception:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):  # A writer may have made them again after the run was stopped.
+            job.scratch.rmdir()
+            job.scratch.parent.rmdir()
+        raise
 
 
 @functools.lru_cache(maxsize=1)

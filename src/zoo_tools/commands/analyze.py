@@ -32,12 +32,11 @@ def run(options: Namespace) -> int:
     finally:
         signal.signal(signal.SIGTERM, before)
     counts = Counter(result.status for result in results)
-    if len(results) > 1:
-        print(
-            f"{counts['analysed']} analysed, {counts['skipped']} already analysed, "
-            f"{counts['failed']} failed{':' if counts['failed'] else '.'}"
+    failed = [f"\n  {result.input}" for result in results if result.error]
+    if len(results) > 1 or not failed:
+        summary = (
+            f"{options.out}: {counts['analysed']} analysed, {counts['skipped']} already analysed, "
+            f"{len(failed)} failed{':' if failed else '.'}{''.join(failed)}"
         )
-        for result in results:
-            if result.error:
-                print(f"  {result.input}")
-    return USER_FAULT if counts["failed"] else 0
+        print(summary.encode(errors="backslashreplace").decode())  # A name may not be UTF-8.
+    return USER_FAULT if failed else 0

@@ -168,7 +168,13 @@ def _merit(image: Array, animal: Animal) -> float:
 
 
 def _thumbnail(image: Array, box: Array) -> Array:
+    """The animal with its box drawn in, as neighbours may be in the picture too."""
     size = np.array(THUMBNAIL) * (boxes.sizes(box) / THUMBNAIL).max() * 1.15
-    part = crop(image, boxes.from_centre(boxes.centres(box), size))
+    region = boxes.from_centre(boxes.centres(box), size)
+    part = crop(image, region)
     found = np.array(part.shape[1::-1])
-    return shrink(part, tuple(np.maximum(found * (THUMBNAIL / found).min(), 1).astype(int)))
+    scale = (THUMBNAIL / found).min()
+    small = shrink(part, tuple(np.maximum(found * scale, 1).astype(int)))
+    corners = (box.reshape(2, 2) - region[:2].clip(0)) * scale
+    top_left, bottom_right = corners.round().astype(int).tolist()
+    return cv2.rectangle(small, top_left, bottom_right, (255, 255, 255))
