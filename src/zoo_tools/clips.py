@@ -20,6 +20,7 @@ SETTLING = 1.0
 """Seconds at the start of a segment that are not scored."""
 CENTRED = "kabr_"
 """The labels of clips named so describe the central animal, not the largest."""
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv"}
 RUN_UP = 3.0
 """Seconds of a track's past that are kept when it becomes the labelled animal."""
 
@@ -77,6 +78,14 @@ def read_segments(folder: Path) -> dict[Path, list[Segment]]:
                 raise ZooError(f"{path}, line {line}: start_s and end_s must be numbers") from None
             clips.setdefault(segment.clip, []).append(segment)
     return clips
+
+
+def list_videos(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".")
+    )
 
 
 def labelled_animal(clip: Path, image: Array, animals: Sequence[Animal]) -> Animal | None:

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from cascade_node.taught import action_names
 from zoo_ar.errors import ZooError
 from zoo_ar.values import ACTIONS, Array
 from zoo_tools.clips import Segment, Viewing, read_segments, replay, watch
@@ -102,7 +103,8 @@ def _fold(bench: Bench, fold: tuple[set[str], list[Episode], list[Viewing]]) -> 
 
 def score_clips(bench: Bench, report: Report, seen: Pass) -> None:
     stretches = [stretch for viewing in seen.viewings for stretch in stretches_of(viewing)]
-    known, theirs = bench.pipeline.cascade.models.species.classes, None
+    models, theirs = bench.pipeline.cascade.models, None
+    known, actions = models.species.classes, tuple[str, ...](ACTIONS)
     labels.score_species(report, "clips", "on clips", stretches, known, aim=True)
     if bench.settings.folds > 1:
         folds = deal_scenes(seen.viewings, bench.settings.folds)
@@ -117,11 +119,12 @@ def score_clips(bench: Bench, report: Report, seen: Pass) -> None:
         except ZooError as error:
             raise ZooError(f"too few clips to cross-validate ({error}); try --folds 1") from None
     else:
+        actions = action_names(getattr(models, "taught", None))  # The thesis's have no such head.
         report.notes.append(
             "Actions on clips are NOT cross-validated: they are too high for clips "
             "that the models learned from."
         )
-    labels.score_actions(report, "clips", "on clips", stretches, ACTIONS, (">=", 0.8))
+    labels.score_actions(report, "clips", "on clips", stretches, actions, (">=", 0.8))
     labels.score_directions(report, "clips", "on clips", stretches, aim=True)
     if theirs:
         _score_baseline(report, stretches, theirs)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zoo_ar.values import Animal
-from zoo_tools.clips import Viewing, watch
+from zoo_tools.clips import Viewing, list_videos, watch
 from zoo_tools.evaluation.bench import Bench
 from zoo_tools.evaluation.detection import boxes_of
 from zoo_tools.evaluation.report import Mismatch, Report, Target
@@ -50,8 +50,7 @@ def score_ids(report: Report, scenes: Sequence[Sequence[Viewing]]) -> None:
 
 
 def score_empty(bench: Bench, report: Report) -> None:
-    videos = sorted(p for p in (bench.data / "no_animals").iterdir() if not p.name.startswith("."))
-    counts = []
+    videos, counts = list_videos(bench.data / "no_animals"), []
     for viewing in bench.map(_watch, bench.chosen(videos, "no_animals videos"), "No animals"):
         alarms = [glimpse for glimpse in viewing.glimpses if glimpse.animals]
         counts.append((len(alarms), len(viewing.glimpses)))

@@ -1,0 +1,63 @@
+"""The names that can be taught, and the model folder that teaching writes."""
+
+import itertools
+import shutil
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cascade_node.appearance import BACKGROUND
+from cascade_node.models import DESCRIPTION
+from zoo_ar.errors import ZooError
+from zoo_ar.values import DIRECTIONS, UNKNOWN_SPECIES
+
+RESERVED = (UNKNOWN_SPECIES, BACKGROUND, "other", *DIRECTIONS)
+LONGEST_NAME = 40
+
+
+def plain_name(text: str) -> str:
+    """In lower case, with single spaces: on the topics, an underscore precedes a direction."""
+    return " ".join(unicodedata.normalize("NFC", text).lower().replace("_", " ").split())
+
+
+def checked_name(text: str) -> str:
+    """A name that passes unchanged through topics, spreadsheets and the `species` list."""
+    name = plain_name(text)
+    allowed = all(unicodedata.category(sign)[0] in "LMN" or sign in " -'" for sign in name)
+    if not (allowed and name[:1].isalpha() and len(name) <= LONGEST_NAME and name[-1] != "'"):
+        raise ZooError(
+            f"{text!r} cannot be a name: begin with a letter, and use up to {LONGEST_NAME} "
+            "letters, digits, spaces, hyphens and apostrophes"
+        )
+    if name in RESERVED:
+        raise ZooError(f"'{name}' has a meaning of its own here; choose another name")
+    return name
+
+
+@contextmanager
+def new_models(base: Path, out: Path, overwrite: bool) -> Iterator[Path]:
+    """A copy of `base` to change, which becomes `out` only if the block succeeds."""
+    out = out.resolve()
+    taken = out.exists() and not (out.is_dir() and not any(out.iterdir()))
+    if taken and not (out / DESCRIPTION).is_file():
+        raise ZooError(f"{out} exists already, and is not a model folder; choose another")
+    if taken and not overwrite:
+        raise ZooError(f"{out} exists already; choose another folder or add --overwrite")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
+        draft = Path(scratch) / "models"
+        for path in base.rglob("*"):
+            hidden = any(part.startswith(".") for part in path.relative_to(base).parts)
+            if path.suffix in (".onnx", ".npz", ".json") and not hidden:
+                copy = draft / path.relative_to(base)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, copy)
+        yield draft
+        if taken:
+            names = (out.with_name(f"{out.name}.old{number}") for number in itertools.count(1))
+            print(
+                f"The earlier folder is now {out.rename(next(n for n in names if not n.exists()))}."
+            )
+        draft.replace(out)
