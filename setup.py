@@ -26,7 +26,7 @@ setup(
     install_requires=[
         "glfw>=2.5",
         "imufusion>=1.3.3",
-        "mcap>=1.3",
+        "mcap>=1.6",
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4,<5",
         "openvino>=2024.4",

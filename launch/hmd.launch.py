@@ -6,7 +6,7 @@ from launch_ros.actions import Node
 
 from launch import Action, LaunchContext, LaunchDescription
 from zoo_ar.settings import describe
-from zoo_tools.graph import ARGUMENTS, RESTART_DELAY, Plan, plan, should_restart
+from zoo_tools.graph import ARGUMENTS, RESTART_DELAY, Plan, grace, plan, should_restart
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -42,5 +42,6 @@ def node(name: str, graph: Plan) -> Node:
         ros_arguments=graph.nodes[name],
         additional_env=graph.environment,
         output="screen",
+        sigkill_timeout=str(grace(name)),
         on_exit=ended,
     )

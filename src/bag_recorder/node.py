@@ -1,6 +1,7 @@
 """bag_recorder: writes the headset's topics and the results into a bag."""
 
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 
 from bag_recorder.settings import RecorderSettings
+from bag_recorder.spool import Spool
 from zoo_ar.bags.messages import COMPRESSED_IMAGE, IMAGE, Message, Topic
 from zoo_ar.bags.writer import BagWriter
 from zoo_ar.encodings import to_bgr
@@ -26,10 +28,12 @@ RECORDED = (
     *("posture/detections", "posture/down"),
 )
 BACKLOG = 200
-"""Messages of each topic that wait while the disk or the processor is busy."""
+"""Messages of each topic that wait while the processor is busy."""
 LOOK_EVERY, FLUSH_EVERY = 0.1, 0.5
-LINGER, LONGEST_DRAIN = 0.3, 3.0
+LINGER, LONGEST_DRAIN = 0.3, 10.0
 """Seconds for which the last messages are awaited, and for which a backlog is worked off."""
+IDLE = 10
+"""Turns without a message that show the backlog to be empty. A timer takes a turn too."""
 
 
 class BagRecorder(ZooNode[RecorderSettings]):
@@ -47,40 +51,33 @@ class BagRecorder(ZooNode[RecorderSettings]):
         self._left = self.resolve_topic_name(topics.LEFT).removesuffix(topics.COMPRESSED)
         self._epoch = time.time_ns() - time.monotonic_ns()
         self._began: float | None = None
-        self._inbox: list[Message] = []
+        self._looked = self._flushed = 0.0
         self._bag = BagWriter(Path(settings.record).expanduser(), settings.record_storage)
+        self._spool = Spool(self._bag, self.warn)
         self.get_logger().info(f"recording into {self._bag.folder}")
 
     def run(self) -> None:
-        looked = flushed = 0.0
-        try:
+        with closing(self._spool):
             while self.running:
-                self.receive(timeout=LOOK_EVERY)
                 self.step()
-                now = time.monotonic()
-                if now - looked > LOOK_EVERY:
-                    looked = now
-                    self._missing = [name for name in self._missing if not self._follow(name)]
-                if now - flushed > FLUSH_EVERY:
-                    flushed = now
-                    self._bag.flush()
-                self.finished = 0 < self.settings.record_duration <= now - (self._began or now)
-            self._drain(0.0 if self.finished else LINGER)
-        finally:
-            self._bag.close()
+            end = time.monotonic() + (0.0 if self.finished else LINGER)
+            while time.monotonic() < end:
+                self.step()
+            idle = 0
+            while idle < IDLE and time.monotonic() < end + LONGEST_DRAIN:
+                idle = 0 if self.receive_one(timeout=0.0) else idle + 1
         self._conclude()
 
     def step(self) -> None:
-        for message in self._inbox:
-            self._bag.write(message)
-        self._inbox.clear()
-
-    def _drain(self, linger: float) -> None:
-        start, busy = time.monotonic(), True
-        while (spent := time.monotonic() - start) < (LONGEST_DRAIN if busy else linger):
-            self.receive(timeout=LOOK_EVERY if spent < linger else 0.0)
-            busy = bool(self._inbox)
-            self.step()
+        self.receive_one(timeout=LOOK_EVERY)
+        now = time.monotonic()
+        if now - self._looked > LOOK_EVERY:
+            self._looked = now
+            self._missing = [name for name in self._missing if not self._follow(name)]
+        if now - self._flushed > FLUSH_EVERY:
+            self._flushed = now
+            self._spool.flush()
+        self.finished = 0 < self.settings.record_duration <= now - (self._began or now)
 
     def _conclude(self) -> None:
         bag = self._bag
@@ -128,7 +125,7 @@ class BagRecorder(ZooNode[RecorderSettings]):
 
     def _store(self, topic: Topic, data: bytes) -> None:
         message = Message(topic, self._epoch + time.monotonic_ns(), data)
-        self._inbox.append(message)
+        self._spool.add(message)
         if self._began is None and topic.name not in self._trivial:
             self._began = time.monotonic()
         if self._is_left(topic):

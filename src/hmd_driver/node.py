@@ -36,7 +36,7 @@ SETTLE = 0.3
 """Seconds given to discovery before the first frame, and to the graph after the last."""
 LATE, HOPELESS = 0.05, 0.3
 """Seconds behind time at which a recorded frame is dropped, and at which the clock gives way."""
-HISTORY = 16
+HISTORY = 100
 """Messages of a topic that can be sent again to a reliable subscriber, such as a recorder."""
 TICK = 0.02
 """Seconds between two messages on /clock."""
@@ -64,8 +64,8 @@ class EyePublisher:
 class HmdDriver(ZooNode[DriverSettings]):
     def __init__(self) -> None:
         super().__init__("hmd_driver", DriverSettings)
-        self._pose = self.create_publisher(PoseStamped, topics.POSE, 16)
-        self._tf = self.create_publisher(TFMessage, "/tf", 16)
+        self._pose = self.create_publisher(PoseStamped, topics.POSE, HISTORY)
+        self._tf = self.create_publisher(TFMessage, "/tf", HISTORY)
         namespace = self.get_namespace().strip("/")
         self._prefix = f"{namespace}/" if namespace else ""
         self._start = time.monotonic()
@@ -151,11 +151,11 @@ class HmdDriver(ZooNode[DriverSettings]):
         self._pause_until(time.monotonic() + SETTLE)
 
     def _open_others(self, recorded: list["Topic"]) -> dict["Topic", Any]:
-        latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        latched = QoSProfile(depth=HISTORY, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         publishers = {}
         for topic in recorded:
             try:
-                name, quality = f"/{topic.name.lstrip('/')}", latched if topic.latched else 100
+                name, quality = f"/{topic.name.lstrip('/')}", latched if topic.latched else HISTORY
                 publishers[topic] = self.create_publisher(ros_type(topic.kind), name, quality)
             except ImportError:
                 self.get_logger().info(f"{topic.name} is left out: {topic.kind} is not installed")

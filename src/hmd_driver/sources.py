@@ -61,7 +61,7 @@ def open_source(
         return
     viewer = Viewer(settings)
     for frame in _live(settings, warn) if is_camera(settings.source) else _recorded(settings):
-        yield frame and viewer.view(frame)
+        yield viewer.view(frame) if frame else None
 
 
 class Viewer:

@@ -109,6 +109,11 @@ def should_restart(status: int) -> bool:
     return status < 0
 
 
+def grace(name: str) -> float:
+    """Seconds that a node has to end in. The recorder may have a backlog to write."""
+    return 60.0 if name == "bag_recorder" else 5.0
+
+
 def _remappings(graph: GraphSettings, raw: bool) -> Iterator[str]:
     """The driver publishes `raw` images, and adds the compressed topics by itself."""
     for image, info, target in (

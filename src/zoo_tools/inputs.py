@@ -143,5 +143,10 @@ def _source_frame(
     view: View, stamp: int | None = None, frame_id: str = topics.LEFT_FRAME
 ) -> SourceFrame:
     stamp = round(view.frame.time * SECOND) if stamp is None else stamp
-    cameras = {"camera": view.left, "right_camera": view.right}
-    return SourceFrame(**vars(view.frame), **cameras, stamp=stamp, frame_id=frame_id)
+    return SourceFrame(
+        **vars(view.frame),
+        camera=view.left,
+        right_camera=view.right,
+        stamp=stamp,
+        frame_id=frame_id,
+    )

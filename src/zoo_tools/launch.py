@@ -13,10 +13,9 @@ from typing import Any
 
 from zoo_ar.errors import ZooError
 from zoo_ar.settings import describe
-from zoo_tools.graph import ARGUMENTS, NODES, RESTART_DELAY, Plan, plan, should_restart
+from zoo_tools.graph import ARGUMENTS, NODES, RESTART_DELAY, Plan, grace, plan, should_restart
 
 PR_SET_PDEATHSIG = 1
-GRACE = 5.0
 
 
 def launch(words: Sequence[str]) -> int:
@@ -47,7 +46,7 @@ def launch(words: Sequence[str]) -> int:
                     processes[name] = _start(name, graph)
         return 0
     finally:
-        _stop(list(processes.values()))
+        _stop(processes)
 
 
 def add_launch_options(parser: ArgumentParser, names: Sequence[str], without: str = "") -> None:
@@ -81,12 +80,12 @@ def _start(name: str, graph: Plan) -> subprocess.Popen[bytes]:
     )
 
 
-def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
-    for process in processes:
+def _stop(processes: dict[str, subprocess.Popen[bytes]]) -> None:
+    for process in processes.values():
         process.terminate()
-    for process in processes:
+    for name, process in processes.items():
         try:
-            process.wait(GRACE)
+            process.wait(grace(name))
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()

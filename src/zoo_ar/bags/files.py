@@ -1,6 +1,7 @@
 """Which paths are bags, and which files a bag consists of."""
 
 import re
+from mimetypes import guess_type
 from pathlib import Path, PurePath
 
 from zoo_ar.errors import ZooError
@@ -14,11 +15,11 @@ def is_bag(path: Path) -> bool:
     """Whether `path` is a bag's folder, with or without its metadata, or one storage file."""
     if not path.is_dir():
         return bool(PART.fullmatch(path.name))
-    names = {found["name"] for file in path.iterdir() if (found := PART.fullmatch(file.name))}
-    metadata = path / METADATA
-    return len(names) == 1 or (
-        metadata.is_file() and METADATA_KEY.encode() in metadata.read_bytes()
-    )
+    if (path / METADATA).is_file() and METADATA_KEY.encode() in (path / METADATA).read_bytes():
+        return True
+    files = [file.name for file in path.iterdir()]
+    names = {found["name"] for file in files if (found := PART.fullmatch(file))}
+    return len(names) == 1 and not any("image/" in (guess_type(f)[0] or "") for f in files)
 
 
 def storage_files(path: Path) -> list[Path]:

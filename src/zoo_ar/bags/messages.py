@@ -63,7 +63,7 @@ class Message(NamedTuple):
 def types() -> Typestore:
     """ROS's standard types. A bag's own definitions are not read, so broken ones do no harm."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    definitions = {}
+    definitions: dict[str, Any] = {}
     for path in shipped("standalone/vision_msgs/msg").glob("*.msg"):
         definitions |= get_types_from_msg(path.read_text(), f"vision_msgs/msg/{path.stem}")
     store.register(definitions)

@@ -51,7 +51,7 @@ class Mcap:
 
     def messages(self, names: Collection[str], start: int) -> Iterator[Message]:
         if self._indexed:
-            for _, channel, record in self._reader.iter_messages(names, start):
+            for _, channel, record in self._reader.iter_messages(names, starting_at=start):
                 yield Message(self._topics[channel.id], record.log_time, record.data)
         else:
             yield from (m for m in self._scan() if m.topic.name in names and m.time >= start)
@@ -72,7 +72,7 @@ class Mcap:
                     schemas[record.id] = record
                 elif isinstance(record, records.Channel):
                     self._add(record, schemas.get(record.schema_id))
-                elif isinstance(record, records.Message) and file.peek(1):
+                elif isinstance(record, records.Message) and file.peek(1):  # Else it is cut.
                     yield Message(self._topics[record.channel_id], record.log_time, record.data)
 
 

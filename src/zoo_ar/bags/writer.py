@@ -195,7 +195,7 @@ class _Sqlite:
     SUFFIX = ".db3"
 
     def __init__(self, path: Path) -> None:
-        self._base, self._keys = sqlite3.connect(path), dict[Topic, int]()
+        self._base, self._keys = sqlite3.connect(path, check_same_thread=False), dict[Topic, int]()
         self._base.executescript(f"PRAGMA synchronous = OFF; {HUMBLE_TABLES}")
 
     def append(self, batch: list[Message]) -> None:

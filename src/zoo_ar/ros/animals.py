@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         Detection2DArray,
         Detection3D,
         Detection3DArray,
+        ObjectHypothesis,
         ObjectHypothesisWithPose,
     )
     from visualization_msgs.msg import MarkerArray
@@ -102,10 +103,7 @@ def read_boxes(message: Detection2DArray) -> Array:
 
 def read_proposals(message: Detection2DArray) -> Array:
     """Another detector's boxes and scores, less its people."""
-    best = [
-        max((result.hypothesis for result in found.results), key=lambda h: h.score, default=None)
-        for found in message.detections
-    ]
+    best = [_best(found) for found in message.detections]
     scores = [1.0 if h is None else h.score * (h.class_id.lower() != "person") for h in best]
     rows = np.column_stack([read_boxes(message), np.clip(np.nan_to_num(scores), 0, 1)])
     return rows[rows[:, 4] > 0]
@@ -121,10 +119,7 @@ def read_animals(
     for index, (found, box) in enumerate(
         zip(detections.detections, read_boxes(detections), strict=True)
     ):
-        best, act = (
-            found.results[0].hypothesis if found.results else none,
-            doing.get(found.id, none),
-        )
+        best, act = _best(found) or none, doing.get(found.id, none)
         action, _, direction = act.class_id.rpartition("_")
         if direction not in DIRECTIONS:
             action, direction = act.class_id, ""
@@ -142,6 +137,10 @@ def read_animals(
             )
         )
     return animals
+
+
+def _best(found: Detection2D) -> ObjectHypothesis | None:
+    return max((result.hypothesis for result in found.results), key=lambda h: h.score, default=None)
 
 
 def _track_id(text: str, index: int) -> int:

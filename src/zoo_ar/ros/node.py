@@ -12,6 +12,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -25,6 +26,8 @@ from zoo_ar.settings import Settings, allowed, parse
 from zoo_ar.values import Array
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+OWN_PUBLISHERS = ("hmd_driver", "_NODE_NAME_UNKNOWN_")
+"""The driver, and what ROS calls a node of which it has so far seen only the topics."""
 SILENCE = 3.0
 """Seconds without a frame after which a node calls its input stale."""
 
@@ -52,16 +55,17 @@ class ZooNode(Node, Generic[Settings]):
         self._latencies: list[float] = []
         self._last_frame = self._last_report = time.monotonic()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 4)
-        self.create_timer(1.0, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(1.0, self._report, clock=self._steady)
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
     def subscribe(
         self, kind: type, topic: str, store: Callable[[Any], None], depth: int = 1
-    ) -> None:
+    ) -> Subscription:
         """Subscribe best effort, which matches every publisher. A bad message is dropped."""
         quality = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-        self.subscribe_with(kind, topic, store, quality)
+        return self.subscribe_with(kind, topic, store, quality)
 
     def subscribe_with(
         self,
@@ -70,7 +74,7 @@ class ZooNode(Node, Generic[Settings]):
         store: Callable[[Any], None],
         quality: QoSProfile,
         raw: bool = False,
-    ) -> None:
+    ) -> Subscription:
         def receive(message: Any) -> None:
             self._received += 1
             try:
@@ -78,14 +82,36 @@ class ZooNode(Node, Generic[Settings]):
             except ZooError as error:
                 self.warn(f"dropped a message on {self.resolve_topic_name(topic)}: {error}")
 
-        self.create_subscription(kind, topic, receive, quality, raw=raw)
+        return self.create_subscription(kind, topic, receive, quality, raw=raw)
 
     def subscribe_images(
         self, topic: str, store: Callable[[Header, Array], None], depth: int
     ) -> None:
-        """Subscribe to a camera's pictures, raw or compressed as the topic's name says."""
-        kind = CompressedImage if self.resolve_topic_name(topic).endswith(COMPRESSED) else Image
-        self.subscribe(kind, topic, lambda message: store(message.header, to_bgr(message)), depth)
+        """Subscribe to a camera's pictures, raw or compressed as the topic's name says.
+
+        Fast DDS's default buffers hold less than one raw frame, so from a publisher without our
+        profile next to none arrive best effort. From a reliable one they are taken reliably.
+        """
+        name = self.resolve_topic_name(topic)
+        kind = CompressedImage if name.endswith(COMPRESSED) else Image
+
+        def take(message: Image | CompressedImage) -> None:
+            store(message.header, to_bgr(message))
+
+        subscription = self.subscribe(kind, topic, take, depth)
+
+        def adapt() -> None:
+            nonlocal subscription
+            ends = self.get_publishers_info_by_topic(name)
+            reliable = all(e.qos_profile.reliability == ReliabilityPolicy.RELIABLE for e in ends)
+            foreign = all(end.node_name not in OWN_PUBLISHERS for end in ends)
+            wanted = ReliabilityPolicy["RELIABLE" if reliable and foreign else "BEST_EFFORT"]
+            if ends and wanted != subscription.qos_profile.reliability:
+                self.destroy_subscription(subscription)
+                quality = QoSProfile(depth=depth, reliability=wanted)
+                subscription = self.subscribe_with(kind, topic, take, quality)
+
+        self.create_timer(0.25, adapt, clock=self._steady)
 
     def warn(self, text: str) -> None:
         self.get_logger().warning(text, throttle_duration_sec=10.0)
@@ -96,11 +122,15 @@ class ZooNode(Node, Generic[Settings]):
     def receive(self, timeout: float) -> None:
         """Wait for a message, then take all that are ready."""
         for _ in range(100):
-            before = self._received
-            self._spinner.spin_once(timeout_sec=timeout)
-            if self._received == before:
+            if not self.receive_one(timeout):
                 return
             timeout = 0.0
+
+    def receive_one(self, timeout: float) -> bool:
+        """Whether a message came. Topics take turns only while the timeout stays the same."""
+        before = self._received
+        self._spinner.spin_once(timeout_sec=timeout)
+        return self._received > before
 
     @property
     def running(self) -> bool:

@@ -6,19 +6,20 @@ from pathlib import Path
 from cascade_node.settings import CascadeSettings
 from zoo_ar.errors import ZooError
 from zoo_tools.commands import add_settings, read_settings
-from zoo_tools.evaluation.settings import QUICK, EvaluateSettings
+from zoo_tools.evaluation.settings import QUICK, BagResultsSettings, EvaluateSettings
 
 
 def declare(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("data", nargs="?", type=Path, metavar="DATA", help="Holds photos/, species/ and clips/.")
-    add("--results", type=Path, metavar="FILE", help="A detections.csv or MOT file to score.")
-    add("--truth", type=Path, metavar="FILE", help="The ground truth, in either form.")
+    add("--results", type=Path, metavar="FILE", help="A detections.csv, MOT file or bag.")
+    add("--truth", type=Path, metavar="FILE", help="The ground truth, in any of those forms.")
     add("--out", type=Path, metavar="DIR", help="Where the table, JSON and plots go.")
     add("--overwrite", action="store_true", help="Replace earlier results in DIR.")
     short = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in QUICK.items())
     add("--quick", action="store_true", help=f"Short for {short}.")
     add_settings(parser, EvaluateSettings)
+    add_settings(parser, BagResultsSettings)
     add_settings(parser, CascadeSettings)
 
 
@@ -39,7 +40,8 @@ def run(options: Namespace) -> None:
     if options.out:
         output.claim(options.out, options.overwrite)
     if files:
-        report = compare(read_tracks(options.results), read_tracks(options.truth), options.results)
+        results = read_tracks(options.results, read_settings(options, BagResultsSettings))
+        report = compare(results, read_tracks(options.truth), options.results)
     else:
         report = evaluate(Bench(options.data or Path(), *settings))
     print(report.table(), end="", flush=True)

@@ -41,3 +41,13 @@ class EvaluateSettings:
             (self.match, f"only files named {', '.join(self.match)}"),
         ]
         return [words for value, words in taken if value]
+
+
+@dataclass(frozen=True)
+class BagResultsSettings:
+    results_topic: str = setting("", "The Detection2DArray topic to score. Empty finds it.")
+    frames_from: str = setting("", "The bag with the images, if the results are in another.")
+    image_topic: str = setting("", "The images that number the frames. Empty finds them.")
+    results_fps: float = setting(
+        0.0, "Number a bag's frames by time, at this rate. 0 counts them.", within=(0, 1000)
+    )

@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from zoo_ar.bags.files import is_bag
 from zoo_ar.errors import ZooError
 from zoo_ar.values import UNKNOWN_SPECIES, Animal
+from zoo_tools.evaluation.bag_rows import bag_rows
+from zoo_tools.evaluation.settings import BagResultsSettings
 
 MOT_COLUMNS = ("frame", "track_id", "x", "y", "width", "height", "score")
 NO_ID = -1
@@ -26,11 +29,12 @@ class Tracks:
         return all(a.track_id != NO_ID for animals in self.frames.values() for a in animals)
 
 
-def read_tracks(path: Path) -> Tracks:
-    """A detections.csv, a MOT file, or one animal's boxes as frame,x0,y0,x1,y1."""
+def read_tracks(path: Path, bags: BagResultsSettings | None = None) -> Tracks:
+    """A detections.csv, a MOT file, a bag, or one animal's boxes as frame,x0,y0,x1,y1."""
     tracks = Tracks()
+    rows = bag_rows(path, bags or BagResultsSettings()) if is_bag(path) else _rows(path)
     try:
-        for line, row in _rows(path):
+        for line, row in rows:
             try:
                 frame, animal = _parse(row)
             except KeyError as error:
@@ -75,6 +79,6 @@ def _parse(row: dict[str, str]) -> tuple[int, Animal]:
         raise ValueError
     track = int(float(row.get("track_id") or (1 if "x0" in row else NO_ID)))
     species = row.get("species", "").lower().replace(" ", "_") or UNKNOWN_SPECIES
-    doing = (row.get("action", "").lower().replace(" ", "_"), row.get("direction", "").lower())
+    doing = (row.get("action", "").lower().replace("_", " "), row.get("direction", "").lower())
     animal = Animal(track, (x0, y0, x1, y1), scores[0], species, scores[1], *doing, scores[2])
     return int(float(row["frame"])) - origin, animal
