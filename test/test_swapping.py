@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from graph import ZOO_AR, stamp
 
+from zoo_ar.boxes import iou
 from zoo_ar.encodings import to_bgr
 from zoo_ar.files import read_yaml, shipped
 from zoo_ar.video import Footage, VideoWriter, split_eyes
@@ -18,6 +20,8 @@ from zoo_ar.video import Footage, VideoWriter, split_eyes
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
+
+from zoo_ar.ros.animals import read_boxes
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 WALKING = "Elephant · walking left"
@@ -39,8 +43,9 @@ def test_another_camera_driver_and_the_example_subscriber(graph, zoo_video, tmp_
 def test_another_detector_gets_our_tracks_and_actions(graph, zoo_video):
     proposals = graph.listen(Detection2DArray, "animals/proposals")
     actions = graph.listen(Detection2DArray, "animals/actions")
+    found = graph.listen(Detection2DArray, "animals/detections")
     graph.start([sys.executable, EXAMPLES / "other_detector.py"])
-    graph.launch(f"source:={zoo_video}", "loop:=true", "min_score:=0.74")
+    graph.launch(f"source:={zoo_video}", "loop:=true")
 
     def walking():
         return [
@@ -51,10 +56,10 @@ def test_another_detector_gets_our_tracks_and_actions(graph, zoo_video):
         ]
 
     graph.until(lambda: len(walking()) > 10)
-    theirs = {stamp(m): m.detections[0].bbox for m in proposals if m.detections}
-    ours = {stamp(m): m.detections[0].bbox for m in walking() if stamp(m) in theirs}
-    offsets = sorted(abs(box.size_x - theirs[time].size_x) for time, box in ours.items())
-    assert len(ours) > 5 and offsets[len(offsets) // 2] < 20
+    theirs = {stamp(m): read_boxes(m) for m in proposals if m.detections}
+    fits = [iou(read_boxes(m), theirs[stamp(m)]).max() for m in walking() if stamp(m) in theirs]
+    assert len(fits) > 5 and np.median(fits) > 0.7
+    assert all(d.results[0].hypothesis.score <= 0.75 for m in found[-5:] for d in m.detections)
 
 
 def test_another_nodes_pose_becomes_the_heads(graph):

@@ -7,7 +7,7 @@ from cascade_node.linear import Linear, softmax
 from zoo_ar.values import ACTIONS, Array
 
 TAUGHT = "taught"
-SPEED_SCALE = 0.06
+SPEED_SCALE = 0.2
 """Weighs the logarithms of speeds against appearance features of unit length."""
 
 

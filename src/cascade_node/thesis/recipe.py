@@ -19,16 +19,19 @@ from zoo_ar.values import DIRECTIONS, Animal, Array, Range
 class ThesisSubject:
     """One search area's multi-motion map, and the action that its species' SVMs see in it."""
 
+    evidence = None
+    """Only the default recipe's subjects have any."""
+
     def __init__(self, species: str, actions: Linear | None, settings: ThesisSettings) -> None:
         self._species, self._actions, self._hog = species, actions, action_hog(settings)
-        self._map = MultiMotionMap(settings.frames, settings.window)
+        self.motion = MultiMotionMap(settings.frames, settings.window)
         self._doing, self._score = "", 0.0
 
     def watch(self, image: Array, motion: Array | None, box: Array) -> None:
         self._doing, self._score = "", 0.0
         if motion is not None and self._actions:
-            self._map.add(image, motion, box)
-            margins = self._actions.margins(self._map.describe(self._hog))
+            self.motion.add(image, motion, box)
+            margins = self._actions.margins(self.motion.describe(self._hog))
             if margins.max() >= THRESHOLD:
                 self._doing = self._actions.classes[margins.argmax()]
                 self._score = float(score_of(margins.max()))

@@ -35,8 +35,10 @@ class SearchAreas:
     def update(self, time: float, found: Array, *_motion: object) -> list[SearchArea]:
         """The areas detected in this frame, given rows of box, score and species.
 
-        Nothing is predicted, so the camera's and the animals' motion are not read.
+        Nothing is predicted, so the camera's and the animals' motion are not read. Rows that
+        name no species, as another detector's do not, are of the first.
         """
+        found = np.pad(found, ((0, 0), (0, 6 - found.shape[1])))
         fit = boxes.iou(_windows([area.box for area in self.tracks], GROWTH), _windows(found, 1))
         fit *= np.equal.outer([area.kind for area in self.tracks], found[:, 5])
         pairs = zip(*linear_sum_assignment(fit, maximize=True), strict=True)

@@ -63,6 +63,13 @@ class MultiMotionMap:
     def full(self) -> bool:
         return len(self._crops) == self._crops.maxlen
 
+    @property
+    def net(self) -> Array:
+        """The mean motion in x and y, from -1 to 1 between the clamps."""
+        return ((self._sum[..., 3:] / STILL - len(self._crops)) / max(len(self._crops), 1)).astype(
+            np.float32
+        )
+
     def add(self, image: Array, motion: Array, box: Array) -> None:
         self.add_crops(*crops(image, motion, box, self._window))
 

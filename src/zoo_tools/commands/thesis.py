@@ -23,10 +23,13 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    import cv2
+
     from cascade_node.thesis.models import FOLDER, save_thesis
     from zoo_tools.thesis.experiments import run_experiments
     from zoo_tools.thesis.train import fit_thesis
 
+    cv2.setNumThreads(1)  # On pictures this small, more threads only wait for each other.
     data, out = options.data, options.out
     if options.task == "experiments":
         run_experiments(data, out, read_settings(options, ExperimentSettings))

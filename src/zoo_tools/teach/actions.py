@@ -31,7 +31,7 @@ FOOTAGE, LONGEST_USE = 60.0, 10.0
 MOST_EXAMPLES, MOST_OTHERS = 12, 8
 MAX_FPS, WARM_UP = 10, 0.5
 PER_SEGMENT = 20
-RIDGE, OTHERS_WEIGHT = 1e-3, 2.0
+RIDGE, OTHERS_WEIGHT = 3e-3, 2.0
 OWN = "taught "
 """Begins the group of each sample that a keeper gave."""
 

@@ -25,7 +25,7 @@ from zoo_tools.thesis.stage1 import View, fit_detectors
 from zoo_tools.thesis.tables import Cell, Table, confusion, share
 from zoo_tools.thesis.takes import Take, classify, fit_actions
 from zoo_tools.thesis.train import MAPS_PER_TAKE, VIEW_STEP, view_of
-from zoo_tools.train.photos import read_yolo
+from zoo_tools.train.photos import read_photos
 
 ELEPHANT, OVERLAP, SIZE = "elephant", 0.6, CascadeSettings.detector_size
 THRESHOLDS = np.arange(-4, 12) / 10
@@ -44,7 +44,7 @@ class Elephants:
 
     def detection(self) -> Iterator[Table]:
         wild, empty = (
-            [view_of(photo) for photo in read_yolo(self._data / "photos", split)]
+            [view_of(photo) for photo in read_photos(self._data / "photos", split)]
             for split in ("val_wildlife", "val_empty")
         )
         windows = np.mean([self._detector.windows(view.image) for view in empty])

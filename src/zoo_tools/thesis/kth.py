@@ -24,8 +24,8 @@ from zoo_tools.train.svm import Sample
 
 PERSON, WIDTH = "thesis/person", 160
 GAITS = ("running", "walking")
-LEARNED_FRAMES = 32
-"""So many frames from the middle of each training sequence are learned from."""
+LEARNED_FRAMES, TESTED_FRAMES = 32, 50
+"""The most frames that are used, from the middle of a training and of a validation sequence."""
 MAPS_PER_TAKE, STEP = 6, 4
 HOG = action_hog(PEOPLE)
 
@@ -66,7 +66,7 @@ def _thesis(data: Kth, detector: SlidingDetector, scale: float) -> Iterator[Tabl
     gait_svms = fit_actions(gaits, PEOPLE.frames, HOG, MAPS_PER_TAKE, 0)
     frames: dict[int, list[tuple[str, str]]] = {n: [] for n in svms}
     sequences = []
-    for one in data.performances(VALIDATION, detector):
+    for one in data.performances(VALIDATION, detector, longest=TESTED_FRAMES):
         maps = one.motion_maps(scale)
         for take in _search(one, maps, detector):
             for n, pairs in frames.items():
@@ -100,7 +100,7 @@ def _default(data: Kth, detector: SlidingDetector) -> Table:
     if len({sample.label for sample in samples}) < len(GAITS):
         raise ZooError("the copy of KTH lacks the training people's running or walking")
     head = fit_default(samples)
-    tests = data.performances(VALIDATION, detector, GAITS)
+    tests = data.performances(VALIDATION, detector, GAITS, TESTED_FRAMES)
     return _gait_table("default", [(one.action, _vote(head, describe(one))) for one in tests])
 
 

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from cascade_node.thesis.detector import SlidingDetector
 from zoo_ar.errors import ZooError
-from zoo_ar.values import Array
+from zoo_ar.values import Array, Frame
 from zoo_ar.video import Footage
 from zoo_tools.thesis.people import Performance
 
@@ -20,6 +20,8 @@ SHORTEST = 6
 
 Key = tuple[int, str, int]
 """A video's person, action and scenario."""
+Span = tuple[int, int]
+"""The first and the last frame, from 1."""
 
 
 class Kth:
@@ -41,7 +43,7 @@ class Kth:
             if not any(person in people for person, _, _ in self._videos):
                 raise ZooError(f"{folder}: has no video of the people {people}")
         self._boxes = _read_boxes(folder / "boxes.txt") if (folder / "boxes.txt").exists() else {}
-        self.has_boxes = any(person in TRAINING for (person, _, _), _ in self._boxes)
+        self.has_boxes = any(person in TRAINING for person, _, _ in self._boxes)
 
     def performances(
         self,
@@ -57,20 +59,28 @@ class Kth:
         keys = [key for key in self._videos if key[0] in people and key[1] in actions]
         for key in tqdm(keys, "KTH", unit="video", disable=None):
             video = list(Footage(self._videos[key]))
-            for first, last in self._ranges.get(key, []):
+            spans = self._boxes.get(key) or [(span, None) for span in self._ranges.get(key, [])]
+            for (first, last), given in spans:
                 frames = video[first - 1 : last]
                 start = max(len(frames) - longest, 0) // 2
-                frames = frames[start : start + longest]
-                found = self._boxes.get((key, first), np.zeros((0, 4)))[start : start + longest]
-                if detector and not len(found):
-                    best = [detector.detect(frame.left, 0.5)[:1, :4] for frame in frames]
-                    seen = [index for index, box in enumerate(best) if len(box)]
-                    if seen:
-                        frames = frames[seen[0] : seen[-1] + 1]
-                        sides, places = np.vstack(best).T, np.arange(seen[0], seen[-1] + 1)
-                        found = np.column_stack([np.interp(places, seen, side) for side in sides])
+                frames, found = frames[start : start + longest], np.zeros((0, 4))
+                if given is not None:
+                    found = given[start:]
+                elif detector:
+                    frames, found = _find(frames, detector)
                 if (count := min(len(frames), len(found))) >= SHORTEST:
                     yield Performance(str(key[0]), key[1], frames[:count], found[:count])
+
+
+def _find(frames: list[Frame], detector: SlidingDetector) -> tuple[list[Frame], Array]:
+    """The frames from the first detection to the last, and their boxes with the gaps filled."""
+    best = [detector.detect(frame.left, 0.5)[:1, :4] for frame in frames]
+    seen = [index for index, box in enumerate(best) if len(box)]
+    if not seen:
+        return [], np.zeros((0, 4))
+    places = np.arange(seen[0], seen[-1] + 1)
+    sides = [np.interp(places, seen, side) for side in np.vstack(best).T]
+    return frames[seen[0] : seen[-1] + 1], np.column_stack(sides)
 
 
 def _key(text: str) -> Key | None:
@@ -78,15 +88,16 @@ def _key(text: str) -> Key | None:
     return (int(match[1]), match[2], int(match[3])) if match else None
 
 
-def _read_boxes(path: Path) -> dict[tuple[Key, int], Array]:
-    """Lin, Jiang and Davis's boxes, by video and first frame."""
-    found = {}
+def _read_boxes(path: Path) -> dict[Key, list[tuple[Span, Array | None]]]:
+    """Lin, Jiang and Davis's boxes, for the part of each sequence that shows the whole person."""
+    found: dict[Key, list[tuple[Span, Array | None]]] = {}
     for number, line in enumerate(path.read_text("latin-1").splitlines(), 1):
         try:
             if line.strip():
-                person, scenario, action, _, first, _, *sides = map(int, line.split())
+                person, scenario, action, _, first, last, *sides = map(int, line.split())
                 rows = np.reshape(sides, (-1, 4))[:, [1, 0, 3, 2]] - [1.0, 1.0, 0, 0]
-                found[(person, ACTIONS[action - 1], scenario), first] = rows
+                key = (person, ACTIONS[action - 1], scenario)
+                found.setdefault(key, []).append(((first, last), rows))
         except (ValueError, IndexError):
             raise ZooError(f"{path}, line {number}: not six numbers and then boxes") from None
     return found

@@ -15,7 +15,7 @@ from zoo_tools.thesis import footage
 from zoo_tools.thesis.settings import ThesisTraining
 from zoo_tools.thesis.stage1 import View, fit_detectors
 from zoo_tools.thesis.takes import fit_actions
-from zoo_tools.train.photos import Photo, read_yolo, without_twins
+from zoo_tools.train.photos import Photo, read_photos, without_twins
 
 VIEW_STEP = 6
 """A detector that reads motion learns from one frame in so many."""
@@ -63,7 +63,7 @@ def fit_thesis(data: Path, settings: ThesisTraining) -> ThesisModels:
 
 
 def training_photos(data: Path, species: Sequence[str]) -> list[View]:
-    photos = read_yolo(data / "photos", "train")
+    photos = read_photos(data / "photos", "train")
     refuse_unknown(species, sorted({name for photo in photos for name in photo.species}), "species")
     return [view_of(photo) for photo in without_twins(photos, data)]
 

@@ -1,0 +1,148 @@
+import csv
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from films import CAST, film, frames
+from std_msgs.msg import Header
+from vision_msgs.msg import Detection3DArray
+
+from cascade_node.cascade import Cascade
+from cascade_node.linear import Linear
+from cascade_node.models import load_models, save_head
+from cascade_node.settings import CascadeSettings
+from cascade_node.taught import action_names, blend
+from overlay_node.guide import Guide
+from zoo_ar.errors import ZooError
+from zoo_ar.ros import animals as messages
+from zoo_ar.values import ACTIONS, Animal
+from zoo_tools.cli import main
+from zoo_tools.clips import Segment, watch
+from zoo_tools.evaluation.actions import episodes_of
+from zoo_tools.pipeline import Pipeline
+from zoo_tools.teach import memory
+from zoo_tools.teach.folder import checked_name, new_models
+from zoo_tools.train.svm import Sample
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    return {name: film(name, folder) for name in CAST}
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory, clips):
+    """The shipped models without the giraffe, and with a memory of simulated animals."""
+    folder, cascade = tmp_path_factory.mktemp("base") / "models", Cascade(CascadeSettings())
+    shutil.copytree(cascade.models.folder, folder)
+    head = cascade.models.species
+    kept = [index for index, name in enumerate(head.classes) if name != "giraffe"]
+    names = tuple(head.classes[index] for index in kept)
+    save_head(folder, "species", Linear(names, head.weights[kept], head.bias[kept]))
+    samples = [
+        Sample(cascade.features(image, np.array(box, float)), name, f"{name} {box}")
+        for name in ("zebra", "elephant")
+        for image, box in frames(name)
+    ]
+    memory.remember_species(folder, samples)
+    walks = [Segment(clips[name], name, name, 0, 2, "walking", "") for name in ("zebra", "giraffe")]
+    viewings = [watch(walk.clip, [walk], Pipeline(cascade)) for walk in walks]
+    memory.remember_actions(folder, [e for viewing in viewings for e in episodes_of(viewing)])
+    return folder
+
+
+def teach(*words):
+    return main(["teach", *map(str, words)])
+
+
+def last_rows(clips, models, out):
+    assert main(["analyze", *map(str, clips), "--models", str(models), "--out", str(out)]) == 0
+    tables = [(out / clip.stem / "detections.csv").read_text("utf-8") for clip in clips]
+    return [list(csv.DictReader(table.splitlines()))[-1] for table in tables]
+
+
+def test_a_taught_species_is_named_and_the_others_stay(base, clips, tmp_path, capsys):
+    photos, out = tmp_path / "photos", tmp_path / "models"
+    photos.mkdir()
+    for index, (image, _) in enumerate(frames("giraffe")[:8]):
+        cv2.imwrite(str(photos / f"{index}.png"), image)
+    shutil.copy(photos / "0.png", photos / "copy.png")
+    (photos / "broken.jpg").write_text("no photo")
+    assert teach("species", "Masai Giraffe", photos, "--models", base, "--out", out) == 0
+    printed = capsys.readouterr()
+    assert "Cross-validated accuracy on masai_giraffe: 100%" in printed.out
+    assert "copy.png is a copy" in printed.out
+    assert "broken.jpg" in printed.err
+    rows = last_rows([clips["giraffe"], clips["zebra"]], out, tmp_path / "results")
+    assert [row["species"] for row in rows] == ["masai_giraffe", "zebra"]
+    assert np.array_equal(load_models(out).species.weights[:-1], load_models(base).species.weights)
+
+    assert teach("species", "masai_giraffe", photos, "--models", out, "--out", out, "--overwrite") == 0
+    assert load_models(out).species.classes.count("masai_giraffe") == 1
+
+
+def test_a_taught_action_is_reported_and_others_are_not_taken(base, clips, tmp_path, capsys):
+    out, examples = tmp_path / "models", [clips["elephant"], clips["calf"]]
+    assert teach("action", "Dust_bathing", *examples, "--models", base, "--out", out) == 0
+    assert "Cross-validated accuracy on dust bathing: 100%" in capsys.readouterr().out
+    bathing, walking = last_rows([clips["elephant"], clips["zebra"]], out, tmp_path / "results")
+    assert (bathing["action"], bathing["direction"]) == ("dust bathing", "")
+    assert walking["action"] in ACTIONS
+
+    labelled = tmp_path / "labelled"
+    rows = ["clip,scene,species,start_s,end_s,action,direction"]
+    for name, action in [("zebra", "walking"), ("giraffe", "walking"), ("calf", "resting")]:
+        rows.append(f"{film(name, labelled).name},{name},,0,1.5,{action},")
+    (labelled / "labels.csv").write_text("\n".join(rows))
+    assert teach("action", "walking", labelled, "--models", out, "--out", tmp_path / "more") == 0
+    assert "frames of other actions that it takes: 0%" in capsys.readouterr().out
+    assert action_names(load_models(tmp_path / "more").taught) == (*ACTIONS, "dust bathing")
+
+
+def test_taught_and_built_in_chances_add_up():
+    head = Linear(("bathing", "walking"), np.zeros((2, 1)), np.zeros(2))
+    chances = blend(head, np.array([0.5, 0.5, 0, 0, 0]), np.zeros(1))
+    assert chances == pytest.approx([1 / 6, 1 / 2, 0, 0, 0, 1 / 3])
+
+
+@pytest.mark.parametrize("typed", ["turning_left", "Dust bathing", "Grévy's zebra", "हाथी"])
+def test_names_survive_the_topics_and_the_overlay(typed):
+    name = checked_name(typed)
+    animal, header = Animal(1, (0, 0, 8, 8), 1, name.replace(" ", "_"), 1, name, "", 1), Header()
+    sent = (write([animal], header) for write in (messages.detections_message, messages.actions_message))
+    (read,) = messages.read_animals(*sent, Detection3DArray())
+    assert (read.species, read.action, read.direction) == (animal.species, name, "")
+    assert Guide().label(read) == f"{name.capitalize()} · {name}"
+
+
+@pytest.mark.parametrize("typed", ["", "=1+1", "<b>", "a,b", "../x", "animal", "Left", "x" * 41])
+def test_names_that_would_not_survive_are_refused(typed):
+    with pytest.raises(ZooError):
+        checked_name(typed)
+
+
+def test_too_few_examples_leave_nothing_behind(base, clips, tmp_path, capsys):
+    cv2.imwrite(str(tmp_path / "one.png"), frames("zebra")[0][0])
+    assert teach("species", "okapi", tmp_path, "--models", base, "--out", tmp_path / "out") != 0
+    assert teach("action", "nap", clips["calf"], "--models", base, "--out", tmp_path / "out") != 0
+    photos, scenes = capsys.readouterr().err.splitlines()
+    assert "at least 5" in photos
+    assert "at least 2" in scenes
+    assert [path.name for path in tmp_path.iterdir()] == ["one.png"]
+
+
+def test_nothing_is_overwritten_unasked_or_lost(base, tmp_path):
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "notes.txt").write_text("mine")
+    with pytest.raises(ZooError, match="not a model folder"), new_models(base, out, True):
+        pass
+    (out / "model.json").write_text("{}")
+    with pytest.raises(ZooError, match="--overwrite"), new_models(base, out, False):
+        pass
+    with new_models(base, out, True):
+        pass
+    assert load_models(out).species.classes == load_models(base).species.classes
+    assert (tmp_path / "out.old1/notes.txt").read_text() == "mine"
