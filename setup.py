@@ -18,6 +18,7 @@ setup(
     python_requires=">=3.10",
     package_dir={"": "src"},
     packages=find_packages("src"),
+    package_data={"zoo_tools": ["py.typed"], "zoo_tools.report": ["page.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/zoo_ar"]),
         ("share/zoo_ar", ["package.xml"]),
@@ -26,6 +27,9 @@ setup(
     install_requires=[
         "glfw>=2.5",
         "imufusion>=1.3.3",
+        "jinja2>=3",
+        "joblib>=1.1",
+        "matplotlib>=3.5",
         "mcap>=1.6",
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4,<5",
@@ -40,7 +44,11 @@ setup(
     ],
     extras_require={
         "train": ["onnx", "timm>=1", "torch>=2.5", "torchvision", "transformers"],
-        "test": ["import-linter", "mypy", "pytest", "ruff", "types-pyyaml"],
+        "cluster": ["distributed>=2024.1"],
+        "test": [
+            *("import-linter", "mypy", "pytest", "ruff", "types-pyyaml"),
+            *("distributed", "motmetrics", "psutil", "pycocotools"),
+        ],
     },
     entry_points={
         "console_scripts": [

@@ -16,7 +16,12 @@ from zoo_ar.images import list_images, read_image
 from zoo_tools.metrics import rank
 from zoo_tools.train.augment import compose
 from zoo_tools.train.export import export_onnx
-from zoo_tools.train.network import DetectorNetwork, ExportedDetector, detection_loss
+from zoo_tools.train.network import (
+    DetectorNetwork,
+    ExportedDetector,
+    detection_loss,
+    half_precision,
+)
 from zoo_tools.train.photos import Photo, from_teacher, read_photos, without_twins
 from zoo_tools.train.teacher import teach_boxes
 
@@ -106,8 +111,10 @@ def train_detector(
         pace = 0.02 + 0.98 * min(1, 1.5 * (1 - step / steps))
         optimiser.param_groups[0]["lr"] = HEAD_RATE * pace * min(1, (step + 1) / 40)
         optimiser.param_groups[1]["lr"] = BACKBONE_RATE * pace * min(1, step / 250) ** 2
+        with half_precision():
+            output = network(torch.from_numpy(np.stack([photo.image for photo in batch])))
         loss = detection_loss(
-            network(torch.from_numpy(np.stack([photo.image for photo in batch]))),
+            output,
             [torch.from_numpy(photo.boxes).float() for photo in batch],
             [torch.from_numpy(photo.ignored).float() for photo in batch],
         )

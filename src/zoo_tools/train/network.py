@@ -11,6 +11,23 @@ CANDIDATES = 10
 """How many cells learn each animal."""
 
 
+def half_precision() -> torch.autocast:
+    """Computes in bfloat16 on processors that have it, which is several times faster."""
+    return torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported())
+
+
+class FullPrecision(nn.Module):
+    """For depthwise layers that stride or are large: their bfloat16 gradients are very slow."""
+
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, values: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return self.layer(values.float()).to(values.dtype)
+
+
 class Normalise(nn.Module):
     """From a batch of BGR bytes, as OpenCV holds them, to what an ImageNet backbone expects."""
 
@@ -39,6 +56,9 @@ class DetectorNetwork(nn.Module):
         stem = [Normalise(), backbone.conv_stem, backbone.bn1]
         self.frozen = nn.Sequential(*stem, *backbone.blocks[:3]).requires_grad_(False)
         self.tuned = nn.ModuleList([backbone.blocks[3:5], backbone.blocks[5]])
+        for block in (block for stage in backbone.blocks[3:6] for block in stage):
+            if block.conv_dw.stride != (1, 1) or block.conv_dw.kernel_size != (3, 3):
+                block.conv_dw = FullPrecision(block.conv_dw)
         self.coarse = nn.Sequential(_conv(160, 128, 1), _conv(128, 96, 3))
         self.middle_in = _conv(112, 96, 1)
         self.middle = nn.Sequential(_conv(96, 96, 3), _conv(96, 96, 3))
@@ -65,7 +85,7 @@ class DetectorNetwork(nn.Module):
         middle = middle + self.middle(middle)
         context = functional.interpolate(self.fine_context(middle), scale_factor=2.0)
         levels = {8: self.fine_out(self.fine_in(stride8) + context), 16: self.middle_out(middle)}
-        raw = torch.cat([level.flatten(2) for level in levels.values()], 2).transpose(1, 2)
+        raw = torch.cat([level.flatten(2) for level in levels.values()], 2).transpose(1, 2).float()
         cells = torch.cat([_cells(level, stride) for stride, level in levels.items()])
         reach = raw[..., 1:].clamp(max=5).exp() * cells[:, 2:]
         boxes = torch.cat([cells[:, :2] - reach[..., :2], cells[:, :2] + reach[..., 2:]], -1)

@@ -26,14 +26,16 @@ class Teacher:
         """Rows of x0, y0, x1, y1, score for every animal, from the image scaled to `pixels`."""
         import torch
 
+        from zoo_tools.train.network import half_precision
+
         height, width = image.shape[:2]
         scale = (pixels / (height * width)) ** 0.5
         rgb = cv2.resize(image, None, fx=scale, fy=scale)[..., ::-1] / 255
         batch = torch.from_numpy((rgb - MEAN) / STD).float().permute(2, 0, 1)[None]
-        with torch.inference_mode():
+        with torch.inference_mode(), half_precision():
             found = self._network(batch)
-        scores = found.logits[0].softmax(-1)[:, COCO_ANIMALS].sum(-1).numpy()
-        centre, size = np.split(found.pred_boxes[0].numpy(), 2, axis=1)
+        scores = found.logits[0].float().softmax(-1)[:, COCO_ANIMALS].sum(-1).numpy()
+        centre, size = np.split(found.pred_boxes[0].float().numpy(), 2, axis=1)
         boxes = np.hstack([centre - size / 2, centre + size / 2]).clip(0, 1)
         return np.column_stack([boxes * [width, height, width, height], scores])[scores > 0.1]
 
