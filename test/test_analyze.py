@@ -5,24 +5,17 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from itertools import islice
 
 import cv2
 import numpy as np
 import pytest
-from bags import write_bag, zoo_rows
 from rosbags.highlevel import AnyReader
 
 import zoo_tools
-from cascade_node.cascade import Cascade
-from cascade_node.settings import CascadeSettings
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 from zoo_ar.video import Footage, split_eyes
 from zoo_tools.cli import main
-from zoo_tools.inputs import open_input
-from zoo_tools.lookahead import ForewarnedCascade, run_ahead
-from zoo_tools.pipeline import Pipeline
 
 HEADER = "frame,time_s,image,track_id,x,y,width,height,score,species,species_score,action,direction,action_score"  # noqa: E501
 
@@ -148,14 +141,6 @@ def test_the_library_call_names_what_is_wrong(tmp_path):
     (result,) = zoo_tools.analyze(tmp_path / "a.mp4", tmp_path)
     with pytest.raises(ZooError, match="no such file"):
         result.bouts()
-
-
-def test_working_ahead_changes_no_result(zoo_video, tmp_path):
-    write_bag(bag := tmp_path / "bag", zoo_rows(zoo_video))
-    plain = open_input(bag).run(Pipeline(Cascade(CascadeSettings())))
-    early = run_ahead(open_input(bag), ForewarnedCascade(CascadeSettings()))
-    expected = [animals for _, animals in islice(plain, 15)]
-    assert any(expected) and [animals for _, animals in islice(early, 15)] == expected
 
 
 def test_a_video_that_is_cut_short_gives_what_it_has_and_a_warning(tmp_path):

@@ -19,10 +19,10 @@ from zoo_ar.ros import animals as messages
 from zoo_ar.values import ACTIONS, Animal
 from zoo_tools.cli import main
 from zoo_tools.clips import Segment, watch
-from zoo_tools.evaluation.actions import episodes_of
 from zoo_tools.pipeline import Pipeline
 from zoo_tools.teach import memory
 from zoo_tools.teach.folder import checked_name, new_models
+from zoo_tools.train.actions import episodes_of
 from zoo_tools.train.svm import Sample
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from cascade_node.inbox import FLOW_PATIENCE, Inbox
-from cascade_node.motion_map import MotionMap
+from cascade_node.motion_map import MotionMap, pace_of
 from cascade_node.tracker import Tracker
 from zoo_ar import boxes, motion
 from zoo_ar.camera import Camera
@@ -44,6 +44,13 @@ def test_flow_keeps_two_animals_apart_as_they_swap_places():
     assert {track.id: round(track.box[0], -1) for track in tracks} == {1: 500, 2: 100}
 
 
+def test_between_searches_an_animal_is_followed_by_its_flow():
+    tracker, flow = Tracker(0.5), np.full((48, 64, 2), (90, 0), np.float32)
+    for n in range(30):
+        tracks = tracker.update(n / 30, None if n % 6 else found(100 + 3 * n), CAMERA, STILL, flow)
+        assert n < 6 or np.allclose([t.box for t in tracks], found(100 + 3 * n)[:, :4], atol=0.01)
+
+
 @pytest.mark.parametrize("degrees", [60, 170])
 def test_an_animal_that_leaves_the_view_and_returns_keeps_its_id(degrees):
     tracker, sides = Tracker(0.5), boxes.side_middles(found(280)[0])
@@ -79,7 +86,7 @@ def test_the_motion_map_is_the_same_at_any_frame_rate_and_keeps_opposite_motions
         history = MotionMap()
         for n in range(2 * fps):
             flow = np.full((48, 64, 2), (80 if n < 1.5 * fps else -80, 0), np.float32)
-            history.update(flow, found(100)[0, :4], 640, 1 / fps)
+            history.update(pace_of(flow, found(100)[0, :4], 640), 1 / fps)
         maps.append(history.channels)
     assert np.allclose(*maps, atol=1e-4)
     assert maps[0][5, 5, [0, 2]].min() > 0.2
@@ -89,7 +96,7 @@ def test_the_motion_map_is_the_same_at_any_frame_rate_and_keeps_opposite_motions
 def test_the_motion_map_forgets_a_walk_at_a_halt_but_not_at_a_repeated_frame():
     history, speeds = MotionMap(), []
     for speed in [40, 40, 0] * 10 + [40] * 5 + [0] * 6:
-        history.update(np.full((48, 64, 2), (speed, 0), np.float32), found(100)[0, :4], 640, 1 / 30)
+        history.update(np.full((32, 32, 2), (speed / 80, 0), np.float32), 1 / 30)
         speeds.append(history.net[5, 5, 0])
     assert min(speeds[:35]) > 0.25
     assert speeds[-1] == 0

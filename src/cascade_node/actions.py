@@ -12,7 +12,7 @@ from cascade_node.taught import action_names, blend, describe_taught
 from zoo_ar.values import DIRECTIONS, MOVING_ACTIONS, Array
 
 HALF_LIFE = 0.2
-LEAST_MOTION = 0.15
+LEAST_MOTION = 0.14
 """Seconds of motion that must have been seen before an action is named."""
 LEAST_SCORE = 0.35
 CREEP, STRAIGHT, PERSISTENCE = 0.004, 0.9, 0.6

@@ -9,6 +9,7 @@ from cascade_node.linear import Linear, softmax
 from zoo_ar import boxes
 from zoo_ar.images import crop, shrink
 from zoo_ar.inference import Network
+from zoo_ar.runtime import RuntimeSettings
 from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import UNKNOWN_SPECIES, Array
 
@@ -21,8 +22,8 @@ MEMORY = 12
 
 
 class Features:
-    def __init__(self, path: Path, threads: int = 1) -> None:
-        self._network = Network(path, threads)
+    def __init__(self, path: Path, runtime: RuntimeSettings | None = None) -> None:
+        self._network = Network(path, runtime, (CROP_PIXELS, CROP_PIXELS, 3))
 
     def __call__(self, image: Array, box: Array) -> Array:
         """A vector of unit length for the animal in `box`."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cascade_node.cuts import CutWatch
 from cascade_node.models import Models
 from cascade_node.moment import Moment
 from cascade_node.recipe import DefaultRecipe
@@ -21,6 +22,8 @@ from zoo_ar.values import Animal, Array, Flow, Frame, Range
 
 FAST_TURN = 80.0
 """Degrees a second from which the picture is too blurred to change an action or lose a track."""
+WIDE_TURN = 5.0
+"""Degrees between two frames."""
 
 RECIPES: dict[str, Any] = {"default": DefaultRecipe, "thesis": ThesisRecipe}
 
@@ -41,6 +44,7 @@ class Cascade:
         self.subjects: dict[int, Subject] = {}
         self._tracker = self._recipe.new_tracker()
         self._ranger.reset()
+        self._cuts = CutWatch()
         self._still_ids = itertools.count(1)
         self._last: tuple[float, Flow | None, Camera] | None = None
 
@@ -71,6 +75,9 @@ class Cascade:
         turn = motion.rotation_of(step, camera)
         turning = elapsed > 0 and motion.angle_of(turn) > FAST_TURN * elapsed
         field = flow.field if flow else None
+        if self._cuts.is_cut(frame.left, step) and not self._head_turned(start, frame.time):
+            self._tracker.reset()
+            elapsed, turning = 0.0, False
         moment = Moment(frame, camera, field, elapsed, turning, _zoom(step, turn, camera))
 
         found = self._recipe.detect(moment) if proposals is None else _usable(proposals, camera)
@@ -95,6 +102,11 @@ class Cascade:
             Animal(next(self._still_ids), tuple(row[:4].tolist()), float(row[4]), species, score)
             for row, species, score in self._recipe.name_still(image)
         ]
+
+    def _head_turned(self, start: float, end: float) -> bool:
+        """Whether a tracker reports a turn, which can change the picture as much as a cut does."""
+        told = self.prior.poses.turn(start, end)
+        return told is not None and motion.angle_of(told) > WIDE_TURN
 
     def _locate(
         self,

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cascade_node.motion_map import BODY, SIZE, net_motion, spread, velocity
+from cascade_node.motion_map import BODY, SIZE, net_motion, quantile, spread, velocity
 from zoo_ar.values import Array
 
 HOG = cv2.HOGDescriptor(
@@ -30,7 +30,7 @@ def describe_gait(channels: Array, growth: float) -> Array:
     net = net_motion(channels)
     swing = np.minimum(channels[..., :2], channels[..., 2:])
     energy, limbs = channels.sum(2), np.abs(net - [abs(trunk[0]), trunk[1]]).sum(2)
-    ground = np.median(net[RIM], axis=0)
+    ground = quantile(net[RIM])
     scale = 127 / (energy.max() + SLOWEST)
     planes = (128 + net[..., 0] * scale, 128 + net[..., 1] * scale, swing.sum(2) * 2 * scale)
     hog = [HOG.compute(plane.astype(np.uint8)) for plane in planes]
@@ -39,8 +39,8 @@ def describe_gait(channels: Array, growth: float) -> Array:
         np.hypot(*trunk),
         np.hypot(abs(trunk[0]) - ground[0], trunk[1] - ground[1]),
         abs(growth),
-        np.median(energy[RIM]),
-        *np.percentile(energy[4:28, 4:28], [25, 90]),
+        quantile(energy[RIM]),
+        *(quantile(energy[4:28, 4:28].ravel(), share) for share in (0.25, 0.9)),
         *(plane[band].mean() for plane in (energy, limbs, swing.sum(2)) for band in BANDS),
     ]
     return np.concatenate([*hog, np.log(np.array(speeds) + SLOWEST)], dtype=np.float32)
@@ -51,14 +51,15 @@ def describe_progress(channels: Array, course: Array) -> Array:
     net, energy = net_motion(channels), channels.sum(2)
     trunk = velocity(net)
     speed = np.hypot(*trunk)
-    along, rim = net[5:22, 6:26] @ trunk / (speed + 1e-6), np.median(np.abs(net[RIM]).sum(1))
+    along = net[5:22, 6:26].reshape(-1, 2) @ trunk / (speed + 1e-6)
+    rim, fastest = quantile(np.abs(net[RIM]).sum(1)), quantile(energy.ravel(), 0.95)
     shares = [
         speed / (energy[BODY].mean() + NOISE),
-        np.percentile(along, 25) / (np.percentile(np.abs(along), 90) + NOISE),
+        quantile(along, 0.25) / (quantile(np.abs(along), 0.9) + NOISE),
         np.hypot(*course[:2]) / (course[3] + NOISE),
         abs(course[2]) / (course[4] + NOISE),
     ]
-    speeds = [speed, rim, np.percentile(energy, 95), np.hypot(*course[:2]), abs(course[2])]
+    speeds = [speed, rim, fastest, np.hypot(*course[:2]), abs(course[2])]
     return np.concatenate([shares, np.log(np.array(speeds) + NOISE)], dtype=np.float32)
 
 

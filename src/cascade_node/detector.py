@@ -7,6 +7,7 @@ import numpy as np
 from zoo_ar import boxes
 from zoo_ar.images import shrink
 from zoo_ar.inference import Network
+from zoo_ar.runtime import RuntimeSettings
 from zoo_ar.values import Array
 
 STRIDE = 32
@@ -16,8 +17,8 @@ OVERLAP = 0.55
 
 
 class Detector:
-    def __init__(self, path: Path, size: int, threads: int = 1) -> None:
-        self._network = Network(path, threads)
+    def __init__(self, path: Path, size: int, runtime: RuntimeSettings | None = None) -> None:
+        self._network = Network(path, runtime)
         self._pixels = size * size * 3 / 4
 
     def detect(self, image: Array, lowest: float = LOWEST_SCORE) -> Array:

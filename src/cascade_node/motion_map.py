@@ -1,10 +1,10 @@
 """The multi-motion map: what moved where on one animal in the last moments."""
 
-import cv2
+import math
+
 import numpy as np
 
-from zoo_ar import boxes
-from zoo_ar.images import crop
+from zoo_ar.images import crop, shrink
 from zoo_ar.values import Array
 
 SIZE = 32
@@ -17,6 +17,19 @@ HALT_SHARE, HALT_SECONDS, HALT_SPEED = 0.15, 0.15, 0.04
 """An animal has halted when it keeps this long below this share of at least this speed."""
 
 
+def quantile(values: Array, share: float = 0.5) -> Array:
+    """Along the first axis. On so few values, NumPy's own takes ten times as long."""
+    return np.sort(values, axis=0)[int(share * len(values))]
+
+
+def pace_of(flow: Array, box: Array, source_width: int) -> Array:
+    """The `flow` around a box as SIZE x SIZE x (x, y), in body sizes a second."""
+    scale, (x0, y0, x1, y1) = flow.shape[1] / source_width, box.tolist()
+    across, down = (x1 - x0) * (MARGIN - 1) / 2, (y1 - y0) * (MARGIN - 1) / 2
+    region = [edge * scale for edge in (x0 - across, y0 - down, x1 + across, y1 + down)]
+    return shrink(crop(flow, region), (SIZE, SIZE)) / math.sqrt((x1 - x0) * (y1 - y0))
+
+
 def net_motion(channels: Array) -> Array:
     """SIZE x SIZE x (x, y): what is left when opposite directions cancel."""
     return channels[..., :2] - channels[..., 2:]
@@ -24,7 +37,7 @@ def net_motion(channels: Array) -> Array:
 
 def velocity(net: Array) -> Array:
     """The trunk's motion over the ground: x and y in body sizes a second."""
-    return np.median(net[BODY].reshape(-1, 2), axis=0)
+    return quantile(net[BODY].reshape(-1, 2))
 
 
 def spread(net: Array) -> float:
@@ -49,12 +62,8 @@ class MotionMap:
         self.age = 0.0
         self._speed = self._calm = 0.0
 
-    def update(self, flow: Array, box: Array, source_width: int, elapsed: float) -> None:
-        """Add the `flow` around `box`, which stands for the last `elapsed` seconds."""
-        size = boxes.sizes(box)
-        region = boxes.from_centre(boxes.centres(box), size * MARGIN) * flow.shape[1] / source_width
-        patch = cv2.resize(crop(flow, region), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
-        pace = patch / float(np.sqrt(size.prod()))
+    def update(self, pace: Array, elapsed: float) -> None:
+        """Add the mean `pace_of` the last `elapsed` seconds."""
         # A mean would fade for seconds after a halt, and look like a very slow walk meanwhile.
         halting = self._speed > HALT_SPEED and np.hypot(*velocity(pace)) < HALT_SHARE * self._speed
         self._calm = self._calm + elapsed if halting else 0.0

@@ -1,5 +1,6 @@
 """The default recipe: a neural detector, and species and actions read from its tracks."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -25,18 +26,24 @@ class DefaultRecipe:
     def __init__(self, settings: CascadeSettings, models: Models | None = None) -> None:
         models = models or load_models(settings.models)
         self.models = replace(models, species=limit_species(models.species, settings.species))
-        self.detector = Detector(models.folder / DETECTOR, settings.detector_size, settings.threads)
-        self.features = Features(models.folder / FEATURES, settings.threads)
-        self._min_score = settings.min_score
+        self.detector = Detector(models.folder / DETECTOR, settings.detector_size, settings)
+        self.features = Features(models.folder / FEATURES, settings)
+        self._min_score, self._search_gap = settings.min_score, settings.search_gap
 
     def new_tracker(self) -> Tracker:
         self._credit, self._pending = 0.0, list[tuple[Subject, float, Array, Array]]()
+        self._searched = -math.inf
         return Tracker(self._min_score)
 
     def new_subject(self, track: Track) -> Subject:
         return Subject(self.models)
 
-    def detect(self, moment: Moment) -> Array:
+    def detect(self, moment: Moment) -> Array | None:
+        """Nothing while the last search is so recent that the flow can follow the animals."""
+        followed = moment.field is not None and moment.elapsed > 0
+        if followed and moment.frame.time - self._searched < self._search_gap:
+            return None
+        self._searched = moment.frame.time
         return self.detector.detect(moment.frame.left)
 
     def read(self, moment: Moment, subjects: dict[Track, Subject]) -> list[Track]:
@@ -69,7 +76,7 @@ class DefaultRecipe:
     def _look(self, moment: Moment, subjects: dict[Track, Subject]) -> None:
         """A first look names an animal, so it is taken now. Others wait, the most overdue first."""
         time, image = moment.frame.time, moment.frame.left
-        seen = {track: subject for track, subject in subjects.items() if track.seen == time}
+        seen = {track: subject for track, subject in subjects.items() if not track.hidden}
         new = [track for track, subject in seen.items() if not subject.species.looks]
         most = int(np.clip(moment.elapsed * FIRST_LOOKS_PER_SECOND, 1, MOST_LOOKS))
         for track in sorted(new, key=lambda track: -boxes.areas(track.box))[:most]:

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from zoo_ar.recipe import RecipeSettings
+from zoo_ar.runtime import RuntimeSettings
 from zoo_ar.settings import setting
 
 
 @dataclass(frozen=True)
-class CascadeSettings(RecipeSettings):
+class CascadeSettings(RuntimeSettings, RecipeSettings):
     models: str = setting("", "A model folder to use in place of the shipped one.")
     species: tuple[str, ...] = setting(
         (), "The species that may be named, with commas between them. Empty means all."
@@ -16,4 +17,6 @@ class CascadeSettings(RecipeSettings):
     detector_size: int = setting(
         384, "The detector sees as many pixels as a 4:3 image of this width.", within=(128, 1280)
     )
-    threads: int = setting(1, "Threads for each network.", within=(1, 64))
+    search_gap: float = setting(
+        0.075, "The least seconds between two runs of the detector.", within=(0, 1)
+    )

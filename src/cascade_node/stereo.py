@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from cascade_node.disparity import BLOCK, REACH, SEARCH, Matcher
+from zoo_ar.boxes import centres, clip
 from zoo_ar.camera import Camera
 from zoo_ar.values import Array, Range
 
@@ -28,6 +29,8 @@ WORST_ERROR = 0.15
 """The largest sigma that is reported, as a share of the range."""
 MEMORY = 0.15
 """Seconds of measurements whose median is reported."""
+MOST_BOXES = 4
+"""Boxes that are matched in one frame. In a herd, the animals take turns."""
 
 
 class StereoRanger:
@@ -35,10 +38,12 @@ class StereoRanger:
 
     def __init__(self) -> None:
         self._matcher = Matcher()
-        self._recent: list[tuple[float, int, float]] = []
+        self.reset()
 
     def reset(self) -> None:
-        self._recent = []
+        self._recent: list[tuple[float, int, float]] = []
+        self._latest: dict[int, tuple[float, float] | None] = {}
+        """Each track's distance and error, if it has one. The longest waiting comes first."""
 
     def update(
         self,
@@ -61,15 +66,16 @@ class StereoRanger:
                 return {}
         if right_camera.baseline <= left_camera.baseline:
             return {}
-        ranges = {}
-        for track, box in boxes.items():
-            if found := self._measure(left, right, left_camera, right_camera, box, turn):
-                direction, distance, error = found
-                self._recent.append((time, track, distance))
-                distance = median(past for _, other, past in self._recent if other == track)
-                x, y, z = (direction * distance).tolist()
-                ranges[track] = Range((x, y, z), error * distance)
-        return ranges
+        latest = {track: found for track, found in self._latest.items() if track in boxes}
+        self._latest = latest = {track: None for track in boxes if track not in latest} | latest
+        for track in list(latest)[:MOST_BOXES]:
+            found = self._measure(left, right, left_camera, right_camera, boxes[track], turn)
+            if found:
+                self._recent.append((time, track, found[0]))
+                found = median(past for _, other, past in self._recent if other == track), found[1]
+            del latest[track]
+            latest[track] = found
+        return {t: _place(boxes[t], left_camera, *found) for t, found in latest.items() if found}
 
     def _measure(
         self,
@@ -79,8 +85,8 @@ class StereoRanger:
         right_camera: Camera,
         box: Array,
         turn: Array | None,
-    ) -> tuple[Array, float, float] | None:
-        """The direction of the box's centre, the distance, and its sigma as a share of it."""
+    ) -> tuple[float, float] | None:
+        """The distance, and its sigma as a share of it."""
         x0, y0, x1, y1 = np.clip(box, 0, [left_camera.width, left_camera.height] * 2).tolist()
         if not (x1 - x0 >= SMALLEST_BOX and y1 - y0 >= SMALLEST_BOX):
             return None
@@ -125,7 +131,13 @@ class StereoRanger:
         error = math.hypot(math.hypot(disparity.sigma, systematic) / disparity.value, SURFACE_ERROR)
         if error > WORST_ERROR:
             return None
-        return rays[0], float(focal * baseline / disparity.value / upright[0, 2]), error
+        return float(focal * baseline / disparity.value / upright[0, 2]), error
+
+
+def _place(box: Array, camera: Camera, distance: float, error: float) -> Range:
+    [ray] = camera.rays(centres(clip(box, camera.width, camera.height)) - 0.5)
+    x, y, z = (ray * distance / np.linalg.norm(ray)).tolist()
+    return Range((x, y, z), error * distance)
 
 
 def _rectify(

@@ -7,15 +7,16 @@ import numpy as np
 from cascade_node.actions import ActionReader, Evidence
 from cascade_node.appearance import SpeciesVote
 from cascade_node.models import Models
-from cascade_node.motion_map import MotionMap
+from cascade_node.motion_map import MotionMap, pace_of
 from cascade_node.tracker import Track
-from zoo_ar import boxes
 from zoo_ar.camera import Camera
 from zoo_ar.values import MOVING_ACTIONS, UNKNOWN_SPECIES, Animal, Array, Range
 
 FIRST_LOOKS, QUICK_LOOK, STILL_LOOK, MOVING_LOOK = 3, 0.15, 0.35, 0.8
 """Seconds between looks at an animal's appearance: at first, while still, while it moves."""
 APPEARANCE_HALF_LIFE, GROWTH_HALF_LIFE = 0.25, 0.8
+READ_AFTER = 0.075
+"""Seconds of motion that are summed before the action is read again."""
 
 
 class Subject:
@@ -27,6 +28,8 @@ class Subject:
         self._appearance = np.zeros(1)
         self._looked, self._halted = -math.inf, False
         self._height, self._growth = 0.0, 0.0
+        self._path: Array | float = 0.0
+        self._span, self._zoom = 0.0, 1.0
 
     @property
     def next_look(self) -> float:
@@ -44,11 +47,17 @@ class Subject:
 
     def watch(self, flow: Array, box: Array, camera: Camera, elapsed: float, zoom: float) -> None:
         """Add a frame's motion. `zoom` is the factor by which the background grew."""
-        height = boxes.sizes(box)[1]
-        rate = np.clip(np.log(height / (self._height * zoom or height)), -0.2, 0.2) / elapsed
+        self._path = path = self._path + pace_of(flow, box, camera.width) * elapsed
+        self._span, self._zoom = self._span + elapsed, self._zoom * zoom
+        if self._span >= READ_AFTER:
+            self._read(path / self._span, float(box[3] - box[1]), self._span, self._zoom)
+            self._path, self._span, self._zoom = 0.0, 0.0, 1.0
+
+    def _read(self, pace: Array, height: float, elapsed: float, zoom: float) -> None:
+        rate = min(max(math.log(height / (self._height * zoom or height)), -0.2), 0.2) / elapsed
         self._growth += (1 - 0.5 ** (elapsed / GROWTH_HALF_LIFE)) * (rate - self._growth)
         self._height = height
-        self.motion.update(flow, box, camera.width, elapsed)
+        self.motion.update(pace, elapsed)
         motion = self.motion
         self._halted |= motion.age == elapsed
         self.evidence = Evidence(

@@ -59,9 +59,8 @@ def suppress(found: Array, overlap: float) -> Array:
 
 def side_middles(box: Array) -> Array:
     """The middles of the left, top, right and bottom side. Unlike corners, they survive a roll."""
-    x, y = centres(box)
-    return np.array([[box[0], y], [x, box[1]], [box[2], y], [x, box[3]]])
+    return np.concatenate([box[..., :4], centres(box)], -1)[..., [[0, 5], [4, 1], [2, 5], [4, 3]]]
 
 
 def from_side_middles(sides: Array) -> Array:
-    return sides[[0, 1, 2, 3], [0, 1, 0, 1]]
+    return sides[..., [0, 1, 2, 3], [0, 1, 0, 1]]

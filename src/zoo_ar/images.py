@@ -42,7 +42,7 @@ def shrink(image: Array, size: tuple[int, int]) -> Array:
     return cv2.resize(image, size)
 
 
-def crop(image: Array, box: Array) -> Array:
+def crop(image: Array, box: Array | list[float]) -> Array:
     """The part of the image inside a box: a view of at least one pixel."""
     height, width = image.shape[:2]
     x0, y0 = int(min(max(box[0], 0), width - 1)), int(min(max(box[1], 0), height - 1))

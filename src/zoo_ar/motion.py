@@ -10,9 +10,9 @@ WORST_CONDITION = 1e5
 
 
 def transform(homography: Array, points: Array) -> Array:
-    """Move N x 2 points. Those that end up behind the camera become NaN."""
-    moved = points @ homography[:, :2].T + homography[:, 2]
-    return moved[:, :2] / np.where(moved[:, 2:] > 1e-6, moved[:, 2:], np.nan)
+    """Move N x 2 points. Those that end up behind the camera become NaN. Both may be stacked."""
+    moved = points @ homography[..., :2].swapaxes(-1, -2) + homography[..., None, :, 2]
+    return moved[..., :2] / np.where(moved[..., 2:] > 1e-6, moved[..., 2:], np.nan)
 
 
 def accumulate(total: Array, step: Array, camera: Camera) -> Array:

@@ -1,6 +1,7 @@
 """Reading videos and image folders as frames, and writing videos."""
 
 import math
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +38,7 @@ class Footage:
                 self.fps = video.get(cv2.CAP_PROP_FPS)
 
     def _open(self) -> cv2.VideoCapture:
-        video = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
+        video = cv2.VideoCapture(os.fsencode(self.path.absolute()), cv2.CAP_FFMPEG)
         video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         return video
 
@@ -70,7 +71,7 @@ class VideoWriter:
 
     def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
         codec = cv2.VideoWriter.fourcc(*"mp4v")
-        self._file = cv2.VideoWriter(str(path.absolute()), cv2.CAP_FFMPEG, codec, fps, size)
+        self._file = cv2.VideoWriter(os.fsencode(path.absolute()), cv2.CAP_FFMPEG, codec, fps, size)
         if not self._file.isOpened():
             raise ZooError(f"{path}: cannot write a video there; give a writable .mp4 path")
         self._period, self._due = 1 / fps, -math.inf

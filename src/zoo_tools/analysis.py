@@ -13,12 +13,12 @@ from zoo_ar.images import IMAGE_SUFFIXES, list_images, read_image
 from zoo_ar.values import UNKNOWN_SPECIES, Animal, Frame
 from zoo_tools.batch.job import EXTRAS, REPORT, Job, Summary, name_of
 from zoo_tools.inputs import Recording, open_input
-from zoo_tools.lookahead import ForewarnedCascade, ahead, run_ahead
+from zoo_tools.lookahead import ahead
+from zoo_tools.pipeline import Pipeline
 from zoo_tools.report import tables
 from zoo_tools.report.behaviour import Behaviour
 from zoo_tools.report.exports import coco_export, mot_export
 from zoo_tools.report.page import write_page
-from zoo_tools.report.tables import as_text as as_text
 
 LEAST_SHARE = 0.9
 """Of the frames that an input claims to have. With fewer, it is taken to be damaged."""
@@ -28,9 +28,7 @@ class Writer(Protocol):
     def add(self, frame: Frame, animals: Sequence[Animal]) -> None: ...
 
 
-def analyse(
-    job: Job, cascade: ForewarnedCascade, folder: Path, tell: Callable[[int, int], None]
-) -> Summary:
+def analyse(job: Job, cascade: Cascade, folder: Path, tell: Callable[[int, int], None]) -> Summary:
     """Write the job's files into an empty folder, and `tell` the frames done and expected."""
     source, recording = job.source, None
     if source.is_file() and source.suffix.lower() in IMAGE_SUFFIXES:
@@ -42,7 +40,7 @@ def analyse(
         results, count = _photos(paths, cascade), len(paths)
     else:
         recording = open_input(source, job.method.reading)
-        results, count = run_ahead(recording, cascade), recording.count
+        results, count = recording.run(Pipeline(cascade)), recording.count
     with ExitStack() as stack:
         behaviour = stack.enter_context(closing(Behaviour(recording.fps if recording else 1)))
         writers = [behaviour, *_writers(job, cascade, recording, folder, stack)]

@@ -2,9 +2,9 @@
 
 import itertools
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,10 +18,12 @@ from zoo_ar.bags.shots import Shot, pose_of, shots
 from zoo_ar.bags.writer import BagWriter
 from zoo_ar.camera import Camera
 from zoo_ar.errors import ZooError
+from zoo_ar.pose import Pose
 from zoo_ar.ros import animals as messages
 from zoo_ar.ros import topics
 from zoo_ar.ros.sensors import exact_header
 from zoo_ar.values import Animal, Frame
+from zoo_tools.lookahead import ahead
 from zoo_tools.pipeline import Pipeline
 
 __all__ = ["InputSettings", "Recording", "ResultsBag", "SourceFrame", "is_bag", "open_input"]
@@ -38,6 +40,8 @@ class SourceFrame(Frame):
     right_camera: Camera
     stamp: int
     frame_id: str
+    poses: Sequence[tuple[float, Pose]] = ()
+    """Those that have come since the last frame, with their times."""
 
 
 class ResultsBag:
@@ -74,13 +78,15 @@ class Recording:
         self._footage = open_footage(self.path, self._settings)
         self.count, self.fps = self._footage.count, self._footage.fps
 
-    def _frames(self, pipeline: Pipeline) -> Iterator[SourceFrame]:
+    def _frames(self) -> Generator[SourceFrame, None, None]:
         return (_source_frame(self._viewer.view(frame)) for frame in self._footage)
 
-    def run(self, pipeline: Pipeline) -> Iterator[tuple[SourceFrame, list[Animal]]]:
+    def run(self, pipeline: Pipeline) -> Generator[tuple[SourceFrame, list[Animal]], None, None]:
         """Every frame with its animals. Times count from the first frame and only go forward."""
         pipeline.reset()
-        for frame in self._frames(pipeline):
+        for frame in ahead(self._frames()):
+            for time, pose in frame.poses:
+                pipeline.add_pose(time, pose)
             right = None if frame.right is None else frame.right_camera
             yield frame, pipeline.update(frame, frame.camera, right)
 
@@ -109,7 +115,7 @@ class _BagRecording(Recording):
         gaps = [b - a for a, b in itertools.pairwise(stamps) if b - a > SECOND // 1000]
         self.fps = round(SECOND / statistics.median(gaps), 3) if gaps else settings.fps or 30.0
 
-    def _frames(self, pipeline: Pipeline) -> Iterator[SourceFrame]:
+    def _frames(self) -> Generator[SourceFrame, None, None]:
         poses: list[Message] = []
         origin, last, index = 0, None, 0
         with closing(Bag(self.path)) as bag:
@@ -122,16 +128,17 @@ class _BagRecording(Recording):
                     origin = stamp
                 elif not 0 < stamp - last < LONGEST_PAUSE:
                     origin += stamp - last - round(SECOND / self.fps)
+                timed = []
                 for message in poses:
                     if abs(message.stamp() - stamp) < SECOND:
                         with suppress(ZooError):  # As on the live graph, a bad pose is left out.
-                            pose = pose_of(message)[0]
-                            pipeline.add_pose((message.stamp() - origin) / SECOND, pose)
+                            timed.append(((message.stamp() - origin) / SECOND, pose_of(message)[0]))
                 try:
                     frame, (frame_id, _) = event.decode((stamp - origin) / SECOND)
                 except ZooError as error:
                     raise ZooError(f"{self.path}: frame {index}: {error}") from None
-                yield _source_frame(self._viewer.view(frame, event.cameras), stamp, frame_id)
+                view = self._viewer.view(frame, event.cameras)
+                yield replace(_source_frame(view, stamp, frame_id), poses=timed)
                 poses, last, index = [], stamp, index + 1
 
 

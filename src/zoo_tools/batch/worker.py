@@ -15,11 +15,11 @@ from pathlib import Path
 
 import cv2
 
+from cascade_node.cascade import Cascade
 from zoo_ar.errors import ZooError
 from zoo_tools.analysis import analyse
 from zoo_tools.batch import digests
 from zoo_tools.batch.job import Job, Method, SetupError, Summary
-from zoo_tools.lookahead import ForewarnedCascade
 
 PROGRESS_PERIOD = 0.25
 
@@ -83,9 +83,9 @@ def _work(job: Job) -> tuple[Path, Summary]:
 
 
 @functools.lru_cache(maxsize=1)
-def _cascade(method: Method) -> ForewarnedCascade:
+def _cascade(method: Method) -> Cascade:
     try:
-        cascade = ForewarnedCascade(method.cascade)
+        cascade = Cascade(method.cascade)
     except ZooError as error:
         raise SetupError(str(error)) from None
     if digests.of_models(method.cascade) != method.models:

@@ -19,10 +19,7 @@ from zoo_tools.evaluation.labels import Stretch, stretches_of
 from zoo_tools.evaluation.report import Report
 from zoo_tools.metrics import class_mean, ratio
 from zoo_tools.train import actions as training
-from zoo_tools.train.actions import Episode
-
-LEARN_AFTER = 0.4
-"""Seconds at the start of a segment that are not learned from."""
+from zoo_tools.train.actions import Episode, episodes_of
 
 
 @dataclass(frozen=True)
@@ -56,17 +53,6 @@ def _watch(bench: Bench, segments: list[Segment]) -> Viewing:
     boxed = boxes_of(clip).exists()
     lead, tail = 1.0 if settings.max_seconds and not boxed else math.inf, math.inf if boxed else 0
     return watch(clip, segments, bench.pipeline, settings.max_fps, lead, tail)
-
-
-def episodes_of(viewing: Viewing) -> list[Episode]:
-    """What there is to learn from a viewing."""
-    episodes = []
-    for segment in viewing.segments:
-        start, end = segment.start + LEARN_AFTER, segment.first(training.LONGEST_USE).end
-        seen = [g.evidence[-1] for g in viewing.glimpses if g.evidence and start <= g.time <= end]
-        if seen and segment.action in ACTIONS:
-            episodes.append(Episode(segment.scene, segment.action, segment.direction, seen))
-    return episodes
 
 
 def deal_scenes(viewings: Sequence[Viewing], folds: int) -> list[set[str]]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from zoo_ar.errors import ZooError
 from zoo_ar.files import whole
-from zoo_tools.analysis import as_text
 from zoo_tools.evaluation.gallery import draw_gallery
 from zoo_tools.evaluation.plots import plot
 from zoo_tools.evaluation.report import Report
+from zoo_tools.report.tables import as_text
 
 FILES = ("results.md", "results.json", "mismatches.csv", "plots.png")
 GALLERY = "mismatches-{}.png"

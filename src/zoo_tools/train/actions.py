@@ -13,14 +13,13 @@ from cascade_node.models import Models
 from zoo_ar import boxes
 from zoo_ar.errors import ZooError
 from zoo_ar.values import ACTIONS, MOVING_ACTIONS, Array
-from zoo_ar.video import Footage
-from zoo_tools.clips import labelled_animal, read_segments
+from zoo_tools.clips import Viewing, read_segments, watch
 from zoo_tools.pipeline import Pipeline
 from zoo_tools.train import renders
 from zoo_tools.train.svm import Sample, fit_head
 
-SHORTEST_STEP = 0.06
-"""Frames closer than this add little, so only the flow sees them."""
+LEARN_AFTER = 0.4
+"""Seconds at the start of a segment that are not learned from."""
 LONGEST_USE = 10.0
 """Seconds of a segment that are learned from."""
 MOST_SAMPLES = 20
@@ -45,26 +44,17 @@ class Episode:
 
 def real_episodes(folder: Path, pipeline: Pipeline) -> Iterator[Episode]:
     for clip, segments in tqdm(read_segments(folder).items(), "Clips", unit="clip"):
-        episodes = {
-            s: Episode(s.scene, s.action, s.direction) for s in segments if s.action in ACTIONS
-        }
-        pipeline.reset()
-        last = -1.0
-        for frame in Footage(clip) if episodes else ():
-            near = [
-                s
-                for s in episodes
-                if s.start - 1 <= frame.time <= min(s.end, s.start + LONGEST_USE)
-            ]
-            if near and frame.time - last < SHORTEST_STEP:
-                pipeline.skip(frame)
-            elif near:
-                last, animal = frame.time, labelled_animal(clip, frame.left, pipeline.update(frame))
-                evidence = animal and pipeline.cascade.subjects[animal.track_id].evidence
-                for segment in near:
-                    if evidence and frame.time >= segment.start + 0.4:
-                        episodes[segment].evidence.append(evidence)
-        yield from (episode for episode in episodes.values() if episode.evidence)
+        if used := [s.first(LONGEST_USE) for s in segments if s.action in ACTIONS]:
+            yield from episodes_of(watch(clip, used, pipeline))
+
+
+def episodes_of(viewing: Viewing) -> Iterator[Episode]:
+    """What there is to learn from a viewing."""
+    for segment in viewing.segments:
+        start, end = segment.start + LEARN_AFTER, segment.first(LONGEST_USE).end
+        seen = [g.evidence[-1] for g in viewing.glimpses if g.evidence and start <= g.time <= end]
+        if seen and segment.action in ACTIONS:
+            yield Episode(segment.scene, segment.action, segment.direction, seen)
 
 
 def rendered_episodes(pipeline: Pipeline) -> Iterator[Episode]:
@@ -80,7 +70,7 @@ def rendered_episodes(pipeline: Pipeline) -> Iterator[Episode]:
                     np.array([animal.box]), np.array([s.box for s in seen]).reshape(-1, 4)
                 )
                 evidence = pipeline.cascade.subjects[animal.track_id].evidence
-                if evidence and frame.time > 0.4 and overlaps.max(initial=0) > 0.5:
+                if evidence and frame.time > LEARN_AFTER and overlaps.max(initial=0) > 0.5:
                     true = seen[overlaps.argmax()]
                     episode = Episode(f"render-{seed}", true.action, true.direction)
                     episodes.setdefault((true.id, true.direction), episode).evidence.append(

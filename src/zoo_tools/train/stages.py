@@ -14,6 +14,7 @@ from cascade_node.settings import CascadeSettings
 from zoo_ar.errors import ZooError
 from zoo_ar.settings import refuse_unknown
 from zoo_tools.pipeline import Pipeline
+from zoo_tools.teach.memory import remember_actions, remember_species
 from zoo_tools.train import actions, appearance
 from zoo_tools.train.renders import rendered_photos
 from zoo_tools.train.settings import STAGES, TrainSettings
@@ -75,6 +76,7 @@ def _species(data: Path, models: Path, settings: TrainSettings) -> None:
     species, postures = appearance.appearance_samples(examples, Features(models / FEATURES), rng)
     save_head(models, "species", appearance.fit_species(species))
     save_head(models, "posture", appearance.fit_posture(postures))
+    remember_species(models, species)
 
 
 def _actions(data: Path, models: Path, settings: TrainSettings) -> None:
@@ -85,3 +87,4 @@ def _actions(data: Path, models: Path, settings: TrainSettings) -> None:
     fitted = actions.fit_actions(load_models(models), episodes)
     for name in ("gait", "stillness", "heading"):
         save_head(models, name, getattr(fitted, name))
+    remember_actions(models, episodes)
