@@ -2,7 +2,7 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-NODES = ["hmd_driver", "flow_node", "cascade_node", "overlay_node", "bag_recorder"]
+NODES = ["hmd_driver", "flow_node", "cascade_node", "overlay_node", "posture_node", "bag_recorder"]
 SHARED = [
     path
     for folder in ("launch", "config", "models", "standalone/vision_msgs")

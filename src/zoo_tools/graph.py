@@ -16,6 +16,7 @@ from cascade_node.settings import CascadeSettings
 from flow_node.settings import FlowSettings
 from hmd_driver.settings import DriverSettings
 from overlay_node.settings import OverlaySettings
+from posture_node.settings import PostureSettings
 from zoo_ar.bags.files import refuse_existing
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
@@ -30,6 +31,7 @@ NODES: dict[str, type] = {
     "flow_node": FlowSettings,
     "cascade_node": CascadeSettings,
     "overlay_node": OverlaySettings,
+    "posture_node": PostureSettings,
     "bag_recorder": RecorderSettings,
 }
 
@@ -51,6 +53,7 @@ class GraphSettings:
     flow_node: bool = setting(True, "Start this node.")
     cascade_node: bool = setting(True, "Start this node.")
     overlay_node: bool = setting(True, "Start this node.")
+    posture_node: bool = setting(False, "Start this node, which needs a fixed camera.")
 
 
 ARGUMENTS: dict[str, Field[Any]] = {

@@ -1,0 +1,1 @@
+"""Tells who is down, from silhouettes under a fixed camera."""

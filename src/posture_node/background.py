@@ -1,0 +1,137 @@
+"""Background subtraction for subjects that may never move again.
+
+The background learns only where nothing differs from it, so nobody fades into it. The price is
+ghosts: whoever was in the first picture stays in the background. A ghost gives itself away by its
+outline, which is an edge in the background and none in the live picture.
+"""
+
+import cv2
+import numpy as np
+
+from zoo_ar.images import shrink
+from zoo_ar.values import Array
+
+MEMORY = 4.0
+"""Seconds in which the background follows a slow change."""
+SHADE = 0.68
+"""A patch that keeps its colour, and this share of its light or more, is a shadow."""
+UPHEAVAL = 0.6
+"""If this share of the picture changes, the light or the camera has changed."""
+GHOSTLY = 2.0
+"""How many times as sharp a ghost's outline is in the background."""
+LINGER = 3.0
+"""Seconds for which the unmoved rest of a subject is remembered, once nothing touches it."""
+SPECK = np.ones((3, 3), np.uint8)
+
+
+class Background:
+    def __init__(self, image: Array, contrast: int) -> None:
+        self._model, self._contrast = _smoothed(image), contrast
+        self._unmoved = np.zeros(image.shape[:2], np.float32)
+        """Seconds left, where the model still holds part of a subject from the first picture."""
+        self._margin = np.ones((max(image.shape) // 100 * 2 + 5,) * 2, np.uint8)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._model.shape
+
+    def update(self, image: Array, elapsed: float, subjects: Array) -> Array:
+        """The foreground, as 0 and 255. `subjects` marks those known, whom no upheaval removes."""
+        live = _smoothed(image)
+        self._follow_light(live)
+        changed, solid = self._compare(live)
+        if cv2.countNonZero(changed) > UPHEAVAL * np.count_nonzero(_largest(self._model) > 16):
+            cv2.copyTo(live, 255 - cv2.dilate(subjects, SPECK), self._model)
+            changed, solid = self._compare(live)
+        if cv2.countNonZero(solid):
+            solid &= ~self._lay_ghosts(live, changed)
+        solid = self._completed(solid, elapsed)
+        free = 255 - cv2.dilate(solid | subjects, self._margin)
+        cv2.accumulateWeighted(live, self._model, min(elapsed / MEMORY, 1), free)
+        return solid
+
+    def _follow_light(self, live: Array) -> None:
+        """Exposure and daylight also change the floor under a subject, which cannot be seen."""
+        step = max(len(live) // 40, 1)
+        now, before = (picture[::step, ::step].reshape(-1, 3) for picture in (live, self._model))
+        lit = (before.min(1) > 16) & (now.max(1) < 250)
+        if lit.any():
+            gain = np.median((now[lit] + 1) / (before[lit] + 1), axis=0)
+            if np.abs(gain - 1).max() > 0.02:
+                self._model = cv2.transform(self._model, np.diag(gain))
+
+    def _compare(self, live: Array) -> tuple[Array, Array]:
+        """What differs from the background, and what of that is no shadow."""
+        difference = _largest(cv2.absdiff(live, np.minimum(self._model, 255)))
+        noise = float(np.median(difference[::7, ::7]))
+        changed = _mask(difference > max(self._contrast, 3.5 * noise))
+        changed = cv2.medianBlur(changed, 3)
+        where = changed.ravel().nonzero()
+        now, before = (picture.reshape(-1, 3)[where].T + 1 for picture in (live, self._model))
+        light = now.sum(0) / before.sum(0)
+        tint = np.abs(now - light * before).max(0)
+        solid = changed.copy()
+        solid.ravel()[where] = _mask((light < SHADE) | (light > 1) | (tint > 0.3 * self._contrast))
+        return changed, solid
+
+    def _lay_ghosts(self, live: Array, changed: Array) -> Array:
+        """Take the ghosts into the background, and return where they were."""
+        # A ghost may touch its subject. It is the part that has come to look like its surroundings.
+        plain = _plain(self._model)
+        odd = _largest(cv2.absdiff(self._model, plain))
+        revealed = changed & _mask(2 * _largest(cv2.absdiff(live, plain)) < odd)
+        sharper = _edges(self._model) - GHOSTLY * _edges(live)
+        ghosts = _outlined(changed, sharper) | _outlined(revealed, sharper)
+        if cv2.countNonZero(ghosts):
+            self._unmoved[_touched(_mask(odd > 1.5 * self._contrast), ghosts, 0.05)] = LINGER
+            fringe = cv2.dilate(ghosts, SPECK) & (ghosts | ~changed)
+            cv2.copyTo(live, fringe, self._model)
+            self._unmoved[fringe > 0] = 0
+        return ghosts
+
+    def _completed(self, solid: Array, elapsed: float) -> Array:
+        """One who has only moved an arm is still a whole subject."""
+        if not self._unmoved.any():
+            return solid
+        rest = _mask(self._unmoved > 0)
+        joined = _touched(rest, cv2.dilate(solid, self._margin), 0)
+        self._unmoved = np.where(joined, LINGER, np.maximum(self._unmoved - elapsed, 0))
+        return solid | _mask(joined)
+
+
+def _smoothed(image: Array) -> Array:
+    return cv2.GaussianBlur(image, (3, 3), 0.6).astype(np.float32)
+
+
+def _mask(truth: Array) -> Array:
+    return truth.view(np.uint8) * np.uint8(255)
+
+
+def _largest(channels: Array) -> Array:
+    blue, green, red = cv2.split(channels)
+    return cv2.max(cv2.max(blue, green), red)
+
+
+def _edges(image: Array) -> Array:
+    return _largest(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, SPECK))
+
+
+def _plain(image: Array) -> Array:
+    """The picture without whatever is narrower than a sixth of it."""
+    height, width = image.shape[:2]
+    small = shrink(cv2.convertScaleAbs(image), (64, max(64 * height // width, 1)))
+    return cv2.resize(cv2.medianBlur(small, 21), (width, height)).astype(np.float32)
+
+
+def _outlined(mask: Array, score: Array) -> Array:
+    """The connected parts of a mask along whose outline the score adds up to more than zero."""
+    count, parts = cv2.connectedComponents(mask)
+    rim = mask > cv2.erode(mask, SPECK)
+    return _mask(np.bincount(parts[rim], score[rim], count) > 0).take(parts)
+
+
+def _touched(mask: Array, other: Array, share: float) -> Array:
+    """Whether a pixel is in a connected part of the mask that has over this share in the other."""
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(mask)
+    inside = np.bincount(parts[(mask & other) > 0], minlength=count)
+    return (inside > share * stats[:, cv2.CC_STAT_AREA]).take(parts)

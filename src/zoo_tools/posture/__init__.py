@@ -1,0 +1,1 @@
+"""Calibration, training, experiments and offline analysis for posture_node."""
