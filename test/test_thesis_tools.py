@@ -11,6 +11,7 @@ from scipy.io import savemat
 from cascade_node.thesis.models import load_thesis
 from zoo_ar.video import Footage
 from zoo_tools.cli import main
+from zoo_tools.thesis.kth import PERSON, fit_person
 from zoo_tools.thesis.kth_data import ACTIONS
 from zoo_tools.thesis.tables import confusion
 
@@ -57,6 +58,12 @@ def test_six_actions_on_a_copy_of_kth_with_avi_files_and_no_boxes(data, tmp_path
     assert all(rows[index][index + 1] > 0.9 for index in range(3))
 
 
+def test_the_shipped_person_detector_is_what_training_gives(data):
+    trained, shipped = fit_person(data / "kth", 0), load_thesis(name=PERSON)
+    assert np.corrcoef(trained.species.weights, shipped.species.weights)[0, 1] > 0.95
+    assert trained.scale == pytest.approx(shipped.scale, rel=0.05)
+
+
 def test_weizmann_leaves_each_person_out_and_keeps_its_results(tmp_path, capsys):
     rng, masks = np.random.default_rng(0), {}
     for person in ("ann", "bo", "cy"):
@@ -74,7 +81,8 @@ def test_weizmann_leaves_each_person_out_and_keeps_its_results(tmp_path, capsys)
     command = ("experiments", tmp_path, "--out", tmp_path / "out", "--parts", "weizmann")
     assert thesis(*command) == 0
     assert list(tables(tmp_path / "out/weizmann.json")) == [
-        f"Weizmann, {recipe}: 12 of 12 windows, 100.0%" for recipe in ("thesis", "default")
+        f"Weizmann, {method}: 36 of 36 windows, 100.0%"
+        for method in ("thesis", "default, motion", "default, motion and appearance")
     ]
     (tmp_path / "out/weizmann.md").write_text("my notes")
     assert thesis(*command) == 0

@@ -20,7 +20,7 @@ from zoo_ar.errors import ZooError
 from zoo_ar.values import Array
 from zoo_tools.metrics import rank
 from zoo_tools.thesis import footage
-from zoo_tools.thesis.settings import LEFT_AND_RIGHT
+from zoo_tools.thesis.settings import FRAME_COUNTS, LEFT_AND_RIGHT
 from zoo_tools.thesis.stage1 import View, fit_detectors
 from zoo_tools.thesis.tables import Cell, Table, confusion, share
 from zoo_tools.thesis.takes import Take, classify, fit_actions
@@ -29,7 +29,6 @@ from zoo_tools.train.photos import read_photos
 
 ELEPHANT, OVERLAP, SIZE = "elephant", 0.6, CascadeSettings.detector_size
 THRESHOLDS = np.arange(-4, 12) / 10
-FRAME_COUNTS = (1, 5, 10, 20)
 FOLDS = 3
 COMPARED = (ThesisSettings(), ThesisSettings(stage1="both", stage1_signed=False))
 """The two detectors of chapter 7."""

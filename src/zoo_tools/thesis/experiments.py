@@ -24,7 +24,7 @@ def run_experiments(data: Path, out: Path, settings: ExperimentSettings) -> None
     parts: dict[str, tuple[Path, Callable[[], Iterable[Table]]]] = {
         "detection": (data / "photos", elephants.detection),
         "directions": (data / "clips", elephants.directions),
-        "kth": (people, lambda: kth(people, settings.recipes, out)),
+        "kth": (people, lambda: kth(people, settings.recipes)),
         "weizmann": (data / "weizmann", lambda: weizmann(data / "weizmann", settings.recipes)),
     }
     for name in settings.parts:

@@ -8,15 +8,15 @@ import numpy as np
 from cascade_node.linear import Linear
 from cascade_node.thesis.detector import SlidingDetector
 from cascade_node.thesis.hog import action_hog, detector_hog
-from cascade_node.thesis.models import ThesisModels, load_thesis, save_thesis
+from cascade_node.thesis.models import ThesisModels, load_thesis
 from cascade_node.thesis.search_areas import SearchAreas
 from cascade_node.thesis.stage2 import crops, motion_map
 from zoo_ar import boxes
 from zoo_ar.errors import ZooError
 from zoo_ar.values import Array
-from zoo_tools.thesis.elephants import FRAME_COUNTS
 from zoo_tools.thesis.kth_data import ACTIONS, TRAINING, VALIDATION, Kth
 from zoo_tools.thesis.people import PEOPLE, Performance, fit_default
+from zoo_tools.thesis.settings import FRAME_COUNTS
 from zoo_tools.thesis.stage1 import View, fit_detectors
 from zoo_tools.thesis.tables import Table, confusion
 from zoo_tools.thesis.takes import Take, classify, fit_actions
@@ -30,14 +30,8 @@ MAPS_PER_TAKE, STEP = 6, 4
 HOG = action_hog(PEOPLE)
 
 
-def kth(folder: Path, recipes: Sequence[str], out: Path) -> Iterator[Table]:
-    """A copy with boxes trains its own person detector, into `out`. Others use the shipped one."""
-    data = Kth(folder)
-    if data.has_boxes and "thesis" in recipes:
-        models = fit_person(list(data.performances(TRAINING, None, longest=LEARNED_FRAMES)))
-        save_thesis(out, models, PERSON)
-    else:
-        models = load_thesis(name=PERSON)
+def kth(folder: Path, recipes: Sequence[str]) -> Iterator[Table]:
+    data, models = Kth(folder), load_thesis(name=PERSON)
     detector = SlidingDetector(models, WIDTH)
     if "thesis" in recipes:
         yield from _thesis(data, detector, models.scale)
@@ -45,8 +39,11 @@ def kth(folder: Path, recipes: Sequence[str], out: Path) -> Iterator[Table]:
         yield _default(data, detector)
 
 
-def fit_person(performances: list[Performance]) -> ThesisModels:
+def fit_person(folder: Path, seed: int) -> ThesisModels:
     """The 48×48 person detector, and the flow's scale on the first sequence of the last action."""
+    performances = list(Kth(folder).performances(TRAINING, None, longest=LEARNED_FRAMES))
+    if not performances:
+        raise ZooError(f"{folder}: boxes.txt has no boxes for the people {TRAINING}")
     views = [
         View(frame.left, motion_map(None, frame.left, 1), box[None], ("person",))
         for one in performances
@@ -54,7 +51,7 @@ def fit_person(performances: list[Performance]) -> ThesisModels:
     ]
     scale = max(performances, key=lambda one: one.action).scale()
     return ThesisModels(
-        PEOPLE, scale, *fit_detectors(views, ["person"], detector_hog(PEOPLE), WIDTH, 0), {}
+        PEOPLE, scale, *fit_detectors(views, ["person"], detector_hog(PEOPLE), WIDTH, seed), {}
     )
 
 
@@ -93,7 +90,7 @@ def _search(one: Performance, maps: list[Array], detector: SlidingDetector) -> I
 
 def _default(data: Kth, detector: SlidingDetector) -> Table:
     def describe(one: Performance) -> list[Array]:
-        return one.gaits(one.default_flow(), 0, range(STEP, len(one.frames), STEP))
+        return one.motions(one.paces(), 0, range(STEP, len(one.frames), STEP))
 
     training = data.performances(TRAINING, detector, GAITS, LEARNED_FRAMES)
     samples = [Sample(row, one.action, one.person) for one in training for row in describe(one)]

@@ -43,7 +43,6 @@ class Kth:
             if not any(person in people for person, _, _ in self._videos):
                 raise ZooError(f"{folder}: has no video of the people {people}")
         self._boxes = _read_boxes(folder / "boxes.txt") if (folder / "boxes.txt").exists() else {}
-        self.has_boxes = any(person in TRAINING for person, _, _ in self._boxes)
 
     def performances(
         self,

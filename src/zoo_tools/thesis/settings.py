@@ -8,6 +8,7 @@ from zoo_tools.train.settings import TrainSettings
 
 PARTS = ("detection", "directions", "kth", "weizmann")
 RECIPES = ("thesis", "default")
+FRAME_COUNTS = (1, 5, 10, 20)
 LEFT_AND_RIGHT = ("walking_left", "walking_right")
 
 

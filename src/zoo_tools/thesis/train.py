@@ -12,6 +12,7 @@ from cascade_node.thesis.stage2 import motion_map
 from zoo_ar.errors import ZooError
 from zoo_ar.settings import refuse_unknown
 from zoo_tools.thesis import footage
+from zoo_tools.thesis.kth import PERSON, fit_person
 from zoo_tools.thesis.settings import ThesisTraining
 from zoo_tools.thesis.stage1 import View, fit_detectors
 from zoo_tools.thesis.takes import fit_actions
@@ -22,9 +23,15 @@ VIEW_STEP = 6
 MAPS_PER_TAKE = 30
 
 
-def train_thesis(data: Path, out: Path, seed: int, hold_out: Sequence[str]) -> None:
-    """Write the thesis's elephant model to `thesis/` in the model folder `out`."""
-    save_thesis(out, fit_thesis(data, ThesisTraining(seed=seed, hold_out=tuple(hold_out))))
+def train_thesis(data: Path, models: Path, seed: int, hold_out: Sequence[str]) -> None:
+    """Rebuild `thesis/` in a model folder, whose default recipe finds the clips' elephants.
+
+    Without KTH's boxes, the person detector stays as it is.
+    """
+    settings = ThesisTraining(models=str(models), seed=seed, hold_out=tuple(hold_out))
+    save_thesis(models, fit_thesis(data, settings))
+    if (data / "kth/boxes.txt").exists():
+        save_thesis(models, fit_person(data / "kth", seed), PERSON)
 
 
 def fit_thesis(data: Path, settings: ThesisTraining) -> ThesisModels:
