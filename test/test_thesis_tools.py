@@ -81,8 +81,7 @@ def test_weizmann_leaves_each_person_out_and_keeps_its_results(tmp_path, capsys)
     command = ("experiments", tmp_path, "--out", tmp_path / "out", "--parts", "weizmann")
     assert thesis(*command) == 0
     assert list(tables(tmp_path / "out/weizmann.json")) == [
-        f"Weizmann, {method}: 36 of 36 windows, 100.0%"
-        for method in ("thesis", "default, motion", "default, motion and appearance")
+        f"Weizmann, {recipe}: 36 of 36 windows, 100.0%" for recipe in ("thesis", "default")
     ]
     (tmp_path / "out/weizmann.md").write_text("my notes")
     assert thesis(*command) == 0
@@ -123,7 +122,7 @@ def test_training_with_motion_in_both_stages_gives_a_model_that_runs(data, tmp_p
         (["experiments", "--parts", "weizmann"], "no such folder"),
         (["experiments", "--parts", "kth", "--kth", "."], "lacks 00sequences.txt"),
         (["train", "--window", "50"], "multiple of 8"),
-        (["train"], "no such folder"),
+        (["train"], "no train photos"),
     ],
 )
 def test_bad_input_is_named_and_writes_nothing(tmp_path, capsys, words, message):
