@@ -1,0 +1,1 @@
+"""Fits a skinned body to calibrated silhouettes: the thesis's appendices A to C."""
