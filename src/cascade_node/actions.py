@@ -15,7 +15,7 @@ HALF_LIFE = 0.2
 LEAST_MOTION = 0.14
 """Seconds of motion that must have been seen before an action is named."""
 LEAST_SCORE = 0.35
-CREEP, STRAIGHT, PERSISTENCE = 0.004, 0.9, 0.6
+CREEP, STRAIGHT, PERSISTENCE = 0.004, 0.9, 0.45
 """While a walk creeps straight on between two steps, this share of "still" counts for it."""
 LEAD = 0.15
 """The probability by which a new action or direction must beat the one on show."""
@@ -31,7 +31,7 @@ class Evidence:
     growth: float
     """How fast the box grows against the background, as a share a second."""
     appearance: Array
-    """The backbone's features of the latest looks."""
+    """The pose of the latest looks."""
     course: Array
     """The map's slower summary."""
 
@@ -40,10 +40,6 @@ class Evidence:
         progress = describe_progress(self.channels, self.course)
         hint = np.log(posture.probabilities(self.appearance) + 0.02)
         return np.concatenate([describe_gait(self.channels, self.growth), progress, hint])
-
-    def for_stillness(self, posture: Linear) -> Array:
-        """What the photos' SVM says of the posture, and the features that it says it of."""
-        return np.concatenate([posture.margins(self.appearance), self.appearance])
 
     def creeps_on(self) -> bool:
         """Whether the trunk still edges along the straight course that it has been on."""
@@ -69,11 +65,12 @@ class ActionReader:
 
     def update(self, evidence: Evidence) -> None:
         models, seen = self._models, (evidence.channels, evidence.growth)
-        running, still, walking = models.gait.probabilities(evidence.for_gait(models.posture))
+        described = evidence.for_gait(models.posture)
+        moving, still = models.movement.probabilities(described)
+        running, walking = moving * models.gait.probabilities(described)
         if self.action == "walking" and evidence.creeps_on():
             still, walking = still * (1 - PERSISTENCE), walking + still * PERSISTENCE
-        stillness = models.stillness.probabilities(evidence.for_stillness(models.posture))
-        feeding, resting, standing = stillness * still
+        feeding, resting, standing = still * models.posture.probabilities(evidence.appearance)
         away, sideways, toward = models.heading.probabilities(evidence.for_heading())
         right = sideways * (velocity(net_motion(evidence.channels))[0] + evidence.course[0] > 0)
         self._age += evidence.elapsed

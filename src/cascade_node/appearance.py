@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,17 @@ from zoo_ar.values import UNKNOWN_SPECIES, Array
 BACKGROUND = "background"
 """The species SVM's class for whatever is no animal: people, vehicles, rocks."""
 CROP_PIXELS, CROP_MARGIN = 224, 1.2
+IDENTITY_LENGTH = 1280
 NAME_ABOVE, FORGET_BELOW = 0.6, 0.4
 MEMORY = 12
 """How many looks a species vote remembers."""
+
+
+class Look(NamedTuple):
+    """Two vectors of unit length: what an animal is, and how it holds itself."""
+
+    identity: Array
+    pose: Array
 
 
 class Features:
@@ -26,11 +35,13 @@ class Features:
         self._network = Network(path, runtime, (CROP_PIXELS, CROP_PIXELS, 3))
 
     def __call__(self, image: Array, box: Array) -> Array:
-        """A vector of unit length for the animal in `box`."""
+        return self.look(image, box).identity
+
+    def look(self, image: Array, box: Array) -> Look:
         size = boxes.sizes(box) * CROP_MARGIN
         region = boxes.from_centre(boxes.centres(box), np.maximum(size, size.max() * 0.6))
         features = self._network(shrink(crop(image, region), (CROP_PIXELS, CROP_PIXELS)))
-        return features / np.linalg.norm(features)
+        return Look(*(v / np.linalg.norm(v) for v in np.split(features, [IDENTITY_LENGTH])))
 
 
 def limit_species(head: Linear, names: Sequence[str]) -> Linear:

@@ -8,7 +8,8 @@ from zoo_ar.values import Array
 SIZE = (48, 36)
 LEAST_CONTRAST, LEAST_CHANGE = 3.0, 12.0
 """Grey levels. A picture that goes dark or blank is no cut."""
-MOST_LIKENESS = 0.15
+MOST_LIKENESS, FULL_CHANGE = 0.3, 50.0
+"""The more the grey levels change, the more likeness a cut may have by chance."""
 
 
 class CutWatch:
@@ -20,12 +21,13 @@ class CutWatch:
         sampled = cv2.resize(image, (SIZE[0] * 2, SIZE[1] * 2))
         now = cv2.cvtColor(cv2.resize(sampled, SIZE), cv2.COLOR_BGR2GRAY).astype(np.float32)
         last, self._last = self._last, now
-        if last is None or cv2.norm(now, last, cv2.NORM_L1) < LEAST_CHANGE * now.size:
+        if last is None or (change := cv2.norm(now, last, cv2.NORM_L1) / now.size) < LEAST_CHANGE:
             return False
         scale = np.array([SIZE[0] / image.shape[1], SIZE[1] / image.shape[0], 1])
         shrunk = step * scale[:, None] / scale
         moved = cv2.warpPerspective(last, shrunk, SIZE, borderMode=cv2.BORDER_REPLICATE)
-        return max(_likeness(now, moved), _likeness(now, last)) < MOST_LIKENESS
+        likeness = max(_likeness(now, moved), _likeness(now, last))
+        return likeness < MOST_LIKENESS * min(change / FULL_CHANGE, 1)
 
 
 def _likeness(first: Array, second: Array) -> float:

@@ -14,20 +14,20 @@ from zoo_ar.files import shipped, whole
 
 FORMAT = 1
 DESCRIPTION, DETECTOR, FEATURES = "model.json", "detector.onnx", "features.onnx"
-HEADS = ("species", "posture", "stillness", "gait", "heading")
+HEADS = ("species", "posture", "movement", "gait", "heading")
 
 
 @dataclass(frozen=True)
 class Models:
     folder: Path
     species: Linear
-    """Appearance features to a species, or to "background"."""
+    """Identity features to a species, or to "background"."""
     posture: Linear
-    """Appearance features to feeding, resting or standing, as learned from photos."""
-    stillness: Linear
-    """The same, corrected on video."""
+    """Pose features to feeding, resting or standing, as learned from photos."""
+    movement: Linear
+    """The motion descriptor to moving or still."""
     gait: Linear
-    """The motion descriptor to running, still or walking."""
+    """The same to running or walking. No one linear SVM could cut walking out of the middle."""
     heading: Linear
     """The heading descriptor to away, sideways or toward."""
     taught: Linear | None = None

@@ -70,7 +70,7 @@ class DefaultRecipe:
     def reflect(self) -> None:
         """Take the further looks that the last frame has earned."""
         for subject, time, image, box in self._pending:
-            subject.look(time, self.features(image, box))
+            subject.look(time, self.features.look(image, box))
         self._pending = []
 
     def _look(self, moment: Moment, subjects: dict[Track, Subject]) -> None:
@@ -80,7 +80,7 @@ class DefaultRecipe:
         new = [track for track, subject in seen.items() if not subject.species.looks]
         most = int(np.clip(moment.elapsed * FIRST_LOOKS_PER_SECOND, 1, MOST_LOOKS))
         for track in sorted(new, key=lambda track: -boxes.areas(track.box))[:most]:
-            seen[track].look(time, self.features(image, track.box))
+            seen[track].look(time, self.features.look(image, track.box))
         self._credit = min(self._credit + moment.elapsed * LOOKS_PER_SECOND, most + 0.5)
         for track in sorted(seen, key=lambda track: seen[track].next_look):
             if seen[track].next_look <= time and self._credit >= 1 and not (new or moment.turning):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cascade_node.actions import ActionReader, Evidence
-from cascade_node.appearance import SpeciesVote
+from cascade_node.appearance import Look, SpeciesVote
 from cascade_node.models import Models
 from cascade_node.motion_map import MotionMap, pace_of
 from cascade_node.tracker import Track
@@ -39,11 +39,11 @@ class Subject:
         settled = self.reader.action in MOVING_ACTIONS and self.species.name != UNKNOWN_SPECIES
         return self._looked + (MOVING_LOOK if settled else STILL_LOOK)
 
-    def look(self, time: float, features: Array) -> None:
-        self.species.add(features)
+    def look(self, time: float, look: Look) -> None:
+        self.species.add(look.identity)
         self._halted = False
         keep = 0.5 ** ((time - self._looked) / APPEARANCE_HALF_LIFE)
-        self._appearance, self._looked = keep * self._appearance + (1 - keep) * features, time
+        self._appearance, self._looked = keep * self._appearance + (1 - keep) * look.pose, time
 
     def watch(self, flow: Array, box: Array, camera: Camera, elapsed: float, zoom: float) -> None:
         """Add a frame's motion. `zoom` is the factor by which the background grew."""

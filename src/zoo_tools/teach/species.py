@@ -108,7 +108,9 @@ def _look_at(folder: Path, name: str, cascade: Cascade) -> tuple[list[Sample], l
             not len(cascade.detector.detect(image, cascade.settings.min_score))
         )
         views = views_of(Example(path.name, image, box, name), cascade.features, rng)
-        samples += [Sample(view, name, path.name, 0.5 if n else 1) for n, view in enumerate(views)]
+        samples += [
+            Sample(view.identity, name, path.name, 0.5 if n else 1) for n, view in enumerate(views)
+        ]
     if len(seen) < FEWEST_PHOTOS:
         raise ZooError(
             f"{folder}: holds {len(seen)} different photos; "

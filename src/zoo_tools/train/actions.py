@@ -24,8 +24,8 @@ LONGEST_USE = 10.0
 """Seconds of a segment that are learned from."""
 MOST_SAMPLES = 20
 RENDERED_SCENES, RENDER_SHARE = range(1000, 1060), 0.2
-HOG_SCALE, APPEARANCE_SCALE = 0.5, 3.0
-SLOW_MOTION, SLOW_WEIGHT = (0.15, 0.3, 0.5), 0.8
+HOG_SCALE = 0.5
+SLOW_MOTION, SLOW_WEIGHT = (0.15, 0.3, 0.5), 0.5
 
 
 @dataclass(frozen=True)
@@ -95,28 +95,26 @@ def fit_actions(models: Models, episodes: list[Episode]) -> Models:
     """The models, with every head that learns from clips fitted anew."""
     if lacking := set(ACTIONS) - {episode.action for episode in episodes}:
         raise ZooError(f"no clip shows an animal that is {min(lacking)}")
-    gaits, stills, headings = [], [], []
+    gaits, headings = [], []
     for index, (episode, evidence, weight) in enumerate(_weighted(episodes)):
         action, scene = episode.action, episode.scene
-        gait = action if action in MOVING_ACTIONS else "still"
-        gaits.append(Sample(evidence.for_gait(models.posture), gait, scene, weight))
+        gaits.append(Sample(evidence.for_gait(models.posture), action, scene, weight))
         if action == "walking":
             slow = _slowed(evidence, SLOW_MOTION[index % len(SLOW_MOTION)])
-            gaits.append(Sample(slow.for_gait(models.posture), gait, scene, SLOW_WEIGHT * weight))
-        if gait == "still":
-            stills.append(Sample(evidence.for_stillness(models.posture), action, scene, weight))
-        elif episode.direction:
+            gaits.append(Sample(slow.for_gait(models.posture), action, scene, SLOW_WEIGHT * weight))
+        if action in MOVING_ACTIONS and episode.direction:
             way = "sideways" if episode.direction in ("left", "right") else episode.direction
             headings.append(Sample(evidence.for_heading(), way, scene, weight))
     if len({sample.label for sample in headings}) < 3:
         raise ZooError("the clips must show animals that move sideways, toward and away")
-    gait_scale = _standardising(gaits)
-    gait_scale[:HOG_LENGTH] = HOG_SCALE
-    still_scale = np.append(np.ones(3), np.full(models.posture.weights.shape[1], APPEARANCE_SCALE))
+    scale = _standardising(gaits)
+    scale[:HOG_LENGTH] = HOG_SCALE
+    movements = [replace(s, label=("still", "moving")[s.label in MOVING_ACTIONS]) for s in gaits]
+    moving = [sample for sample in gaits if sample.label in MOVING_ACTIONS]
     return replace(
         models,
-        gait=fit_head(gaits, cost=1.0, scale=gait_scale, balance=0.5),
-        stillness=fit_head(stills, cost=0.3, scale=still_scale),
+        movement=fit_head(movements, cost=0.2, scale=scale),
+        gait=fit_head(moving, cost=0.03, scale=scale, balance=0.7),
         heading=fit_head(headings, cost=0.3, scale=_standardising(headings), balance=0.2),
     )
 

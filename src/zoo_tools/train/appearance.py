@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from tqdm import tqdm
 
-from cascade_node.appearance import BACKGROUND, Features
+from cascade_node.appearance import BACKGROUND, Features, Look
 from cascade_node.detector import Detector
 from cascade_node.linear import Linear
 from zoo_ar import boxes
@@ -50,9 +50,9 @@ def main_box(detector: Detector, image: Array) -> Array:
     return found[(boxes.areas(found) * found[:, 4] ** 2).argmax(), :4]
 
 
-def views_of(example: Example, features: Features, rng: Generator) -> Iterator[Array]:
+def views_of(example: Example, features: Features, rng: Generator) -> Iterator[Look]:
     """Features of the example as it is, then mirrored and spoiled, then also from far away."""
-    yield features(example.image, example.box)
+    yield features.look(example.image, example.box)
     size = boxes.sizes(example.box)
     around = boxes.from_centre(boxes.centres(example.box), np.full(2, 1.5 * size.max()))
     region = boxes.clip(around, *example.image.shape[1::-1])
@@ -66,7 +66,7 @@ def views_of(example: Example, features: Features, rng: Generator) -> Iterator[A
             )
         scale = min((rng.uniform(100, 260) if view % 2 else rng.uniform(36, 90)) / size.max(), 1)
         small = np.maximum(np.array(image.shape[1::-1]) * scale, 8).astype(int)
-        yield features(spoil(shrink(image, (small[0], small[1])), rng), box * scale)
+        yield features.look(spoil(shrink(image, (small[0], small[1])), rng), box * scale)
 
 
 def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Example]:
@@ -132,12 +132,12 @@ def appearance_samples(
     """The samples for species and for posture."""
     species, postures = [], []
     for example in tqdm(examples, "Features", unit="crop"):
-        for view, vector in enumerate(views_of(example, features, rng)):
+        for view, look in enumerate(views_of(example, features, rng)):
             weight = 0.5 if view or example.name.startswith("render-") else 1.0
             if example.species:
-                species.append(Sample(vector, example.species, example.name, weight))
+                species.append(Sample(look.identity, example.species, example.name, weight))
             if example.posture:
-                postures.append(Sample(vector, example.posture, example.name, weight))
+                postures.append(Sample(look.pose, example.posture, example.name, weight))
     return species, postures
 
 

@@ -99,7 +99,10 @@ def _cells(level: Tensor, stride: int) -> Tensor:
 
 
 class FeatureNetwork(nn.Module):
-    """An untouched backbone, up to the 1,280 features that its ImageNet classifier reads."""
+    """An untouched backbone: the 1,280 features that ImageNet's classifier reads, then the pose.
+
+    The pose is an earlier layer in three rows, with the middle apart from both sides together.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -107,7 +110,12 @@ class FeatureNetwork(nn.Module):
         self.backbone = timm.create_model(FEATURE_BACKBONE, pretrained=True, num_classes=0)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.backbone(self.normalise(images))
+        backbone = self.backbone
+        parts = backbone.blocks[:6](backbone.bn1(backbone.conv_stem(self.normalise(images))))
+        identity = backbone.bn2(backbone.conv_head(backbone.blocks[6](parts))).mean((2, 3))
+        grid = functional.avg_pool2d(parts, 3, 2)
+        pose = torch.cat([(grid[..., 0] + grid[..., 2]) / 2, grid[..., 1]], 1).flatten(1)
+        return torch.cat([identity, pose], 1)
 
 
 class ExportedDetector(nn.Module):

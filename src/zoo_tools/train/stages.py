@@ -85,6 +85,6 @@ def _actions(data: Path, models: Path, settings: TrainSettings) -> None:
     episodes = [episode for episode in real if episode.scene not in settings.hold_out]
     episodes += actions.rendered_episodes(pipeline)
     fitted = actions.fit_actions(load_models(models), episodes)
-    for name in ("gait", "stillness", "heading"):
+    for name in ("movement", "gait", "heading"):
         save_head(models, name, getattr(fitted, name))
     remember_actions(models, episodes)
