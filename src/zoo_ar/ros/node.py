@@ -1,6 +1,7 @@
 """The base of every node: checked parameters, a loop that never queues, and diagnostics."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, Generic
@@ -30,6 +31,7 @@ OWN_PUBLISHERS = ("hmd_driver", "_NODE_NAME_UNKNOWN_")
 """The driver, and what ROS calls a node of which it has so far seen only the topics."""
 SILENCE = 3.0
 """Seconds without a frame after which a node calls its input stale."""
+LATENCY_FRAMES = 300
 
 
 class ZooNode(Node, Generic[Settings]):
@@ -52,7 +54,8 @@ class ZooNode(Node, Generic[Settings]):
         self.dropped = 0
         """Frames that were skipped because a newer one had arrived."""
         self._received = 0
-        self._latencies: list[float] = []
+        self._latencies: deque[float] = deque(maxlen=LATENCY_FRAMES)
+        self._frames = self._frames_reported = 0
         self._last_frame = self._last_report = time.monotonic()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 4)
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -147,14 +150,16 @@ class ZooNode(Node, Generic[Settings]):
     def count_frame(self, header: Header) -> None:
         """Note that the frame with this header is done."""
         self._latencies.append(self.now() - seconds(header))
+        self._frames += 1
         self._last_frame = time.monotonic()
 
     def _report(self) -> None:
-        now, latencies = time.monotonic(), self._latencies
+        now, fresh = time.monotonic(), self._frames - self._frames_reported
         stale = now - self._last_frame > SILENCE
         values = {
-            "rate_hz": f"{len(latencies) / (now - self._last_report):.1f}",
-            "latency_p95_ms": f"{1000 * np.percentile(latencies, 95):.1f}" if latencies else "",
+            "rate_hz": f"{fresh / (now - self._last_report):.1f}",
+            "latency_p95_ms": f"{1000 * np.percentile(self._latencies, 95):.1f}" if fresh else "",
+            "frames": str(self._frames),
             "dropped_frames": str(self.dropped),
         }
         status = DiagnosticStatus(
@@ -166,7 +171,7 @@ class ZooNode(Node, Generic[Settings]):
         )
         header = Header(stamp=self.get_clock().now().to_msg())
         self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))
-        self._latencies, self._last_report = [], now
+        self._frames_reported, self._last_report = self._frames, now
 
 
 class CameraWatch(Lens):
