@@ -20,6 +20,8 @@ from zoo_tools.fitting.shaders import BATCH, BLOCK
 
 TRANSFORMS, DRAWN, OBSERVED, SPARE = range(4)
 """Texture units."""
+ROUND = 8
+"""The batches whose counts are read back together."""
 LATTICE = np.array(list(product((0, 0.5, 1), repeat=3)))
 
 
@@ -44,13 +46,13 @@ class Likelihood:
         GL.glUseProgram(self._count)
         GL.glUniform1i(GL.glGetUniformLocation(self._count, "drawn"), DRAWN)
         GL.glUniform1i(GL.glGetUniformLocation(self._count, "observed"), OBSERVED)
-        self._corner = GL.glGetUniformLocation(self._count, "corner")
+        self._origin = GL.glGetUniformLocation(self._count, "origin")
 
         self._sizes = np.array([(view.camera.width, view.camera.height) for view in views])
         blocks = self._sizes.max(0) // BLOCK + 2
         self._padded = blocks * BLOCK
         self._canvas = _target(DRAWN, 1, GL.GL_R32UI, GL.GL_RED_INTEGER, self._padded)
-        self._counts = _target(SPARE, 4, GL.GL_RGBA32UI, GL.GL_RGBA_INTEGER, blocks)
+        self._counts = _target(SPARE, 4, GL.GL_RGBA32UI, GL.GL_RGBA_INTEGER, blocks * (1, ROUND))
         self._silhouettes = [_texture(OBSERVED) for _ in views]
         self._areas = np.zeros(len(views))
         _texture(TRANSFORMS)
@@ -77,30 +79,36 @@ class Likelihood:
 
     def areas(self, poses: Array) -> Array:
         """2 x poses x views: the pixels that are drawn, and those inside the silhouette."""
-        boxes = self._upload(poses)
-        areas = np.zeros((2, len(poses) + BATCH, len(self._views)), int)
-        for view in np.flatnonzero(self._areas):
-            corner, size = self._window(view, boxes)
-            for first in range(0, len(poses) if size.all() else 0, BATCH):
-                self._draw(view, corner, size, first, min(BATCH, len(poses) - first))
-                areas[:, first : first + BATCH, view] = self._sum(view, corner, size)
-        return areas[:, : len(poses)]
+        areas = np.zeros((2, len(poses), len(self._views)), int)
+        for start in range(0, len(poses), ROUND * BATCH):
+            some = poses[start : start + ROUND * BATCH]
+            self._upload(some)
+            bounds = self._bounds(some)
+            for view in np.flatnonzero(self._areas):
+                corner, size = self._window(view, bounds)
+                if size.all():
+                    counts = self._measure(view, corner, size, len(some))
+                    areas[:, start : start + len(some), view] = counts
+        return areas
 
     def silhouettes(self, pose: Array) -> list[Array]:
         """One pose as each view sees it."""
         self._upload(pose[None])
         images = []
         for view, size in enumerate(self._sizes):
-            self._draw(view, np.zeros(2), size, 0, 1)
+            self._aim(view, np.zeros(2), size)
+            self._draw(view, size, 0, 1)
             images.append(_read(0, size, 1, GL.GL_RED_INTEGER)[..., 0] > 0)
         return images
 
-    def _upload(self, poses: Array) -> Array:
-        """Also gives points on a box around each bone, which holds it in all the poses."""
+    def _upload(self, poses: Array) -> None:
         self._context.activate()
         GL.glActiveTexture(GL.GL_TEXTURE0 + TRANSFORMS)
         rows = np.ascontiguousarray(poses[:, :, :3], np.float32)
         _fill(GL.GL_RGBA32F, (3 * poses.shape[1], len(poses)), GL.GL_RGBA, GL.GL_FLOAT, rows)
+
+    def _bounds(self, poses: Array) -> Array:
+        """Points on a box around each bone, which holds that bone in all the poses."""
         corners = np.array([self._body.hull(pose) for pose in poses]).reshape(len(poses), -1, 8, 3)
         low, high = corners.min(0).min(1)[:, None], corners.max(0).max(1)[:, None]
         return (low + LATTICE * (high - low)).reshape(-1, 3)
@@ -114,12 +122,37 @@ class Likelihood:
         low, high = np.clip([pixels.min(0) - margin, pixels.max(0) + margin], 0, size).astype(int)
         return low, high - low
 
-    def _draw(self, view: int, corner: Array, size: Array, first: int, count: int) -> None:
+    def _measure(self, view: int, corner: Array, size: Array, count: int) -> Array:
+        """One view's two areas for the uploaded poses. Nothing is read until all are drawn."""
+        columns, rows = (-(-size // BLOCK)).tolist()
+        self._aim(view, corner, size)
+        GL.glActiveTexture(GL.GL_TEXTURE0 + OBSERVED)
+        GL.glBindTexture(GL.GL_TEXTURE_2D, self._silhouettes[view])
+        firsts = range(0, count, BATCH)
+        for batch, first in enumerate(firsts):
+            self._draw(view, size, first, min(BATCH, count - first))
+            GL.glUseProgram(self._count)
+            GL.glUniform3i(self._origin, *corner.tolist(), batch * rows)
+            GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._counts)
+            GL.glViewport(0, batch * rows, columns, rows)
+            GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
+        filled = np.array([columns, len(firsts) * rows])
+        words = np.dstack([_read(slot, filled, 4, GL.GL_RGBA_INTEGER) for slot in range(4)])
+        totals = words.view(np.uint8).reshape(len(firsts), -1, 2, 8, 4).sum(1, np.uint32)
+        return totals.transpose(1, 0, 3, 2).reshape(2, -1)[:, :count]
+
+    def _aim(self, view: int, corner: Array, size: Array) -> None:
+        """Make the canvas stand for a window of a view's image."""
         shader, matrix = self._programs[view], self._views[view].camera.matrix
         to_clip = np.column_stack([np.diag(2 / size), (1 - 2 * corner) / size - 1]) @ matrix
         GL.glUseProgram(shader)
         GL.glUniformMatrix3x2fv(GL.glGetUniformLocation(shader, "to_clip"), 1, True, to_clip)
-        GL.glUniform1i(GL.glGetUniformLocation(shader, "first"), first)
+        GL.glActiveTexture(GL.GL_TEXTURE0 + DRAWN)
+        _fill(GL.GL_R32UI, size + BLOCK, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_INT, None)
+
+    def _draw(self, view: int, size: Array, first: int, count: int) -> None:
+        GL.glUseProgram(self._programs[view])
+        GL.glUniform1i(GL.glGetUniformLocation(self._programs[view], "first"), first)
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._canvas)
         GL.glViewport(0, 0, *size.tolist())
         GL.glClearBufferuiv(GL.GL_COLOR, 0, np.zeros(4, np.uint32))
@@ -128,19 +161,6 @@ class Likelihood:
         GL.glDrawElementsInstanced(GL.GL_TRIANGLES, self._indices, GL.GL_UNSIGNED_INT, None, count)
         GL.glDisable(GL.GL_CULL_FACE)
         GL.glDisable(GL.GL_COLOR_LOGIC_OP)
-
-    def _sum(self, view: int, corner: Array, size: Array) -> Array:
-        blocks = -(-size // BLOCK)
-        GL.glUseProgram(self._count)
-        GL.glUniform2i(self._corner, *corner.tolist())
-        GL.glActiveTexture(GL.GL_TEXTURE0 + OBSERVED)
-        GL.glBindTexture(GL.GL_TEXTURE_2D, self._silhouettes[view])
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._counts)
-        GL.glViewport(0, 0, *blocks.tolist())
-        GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
-        words = np.dstack([_read(slot, blocks, 4, GL.GL_RGBA_INTEGER) for slot in range(4)])
-        totals = words.view(np.uint8).reshape(-1, 2 * BATCH).sum(0, np.uint32)
-        return totals.reshape(2, 8, 4).transpose(0, 2, 1).reshape(2, BATCH)
 
 
 def _view_program(view: Room) -> int:

@@ -58,16 +58,16 @@ void main() { gl_Position = vec4(4 * (gl_VertexID & 1) - 1, 2 * (gl_VertexID & 2
 COUNT = f"""
 const ivec2 BLOCK = ivec2{BLOCK};
 uniform usampler2D drawn, observed;
-uniform ivec2 corner;
+uniform ivec3 origin;  // The canvas's corner in the observed image, and the first row to write.
 // Byte b of word w counts pose 8 b + w. Eight words count its pixels, eight more its overlap.
 layout(location = 0) out uvec4 counts[4];
 
 void main() {{
     uvec4 low = uvec4(0), high = low, low_inside = low, high_inside = low;
     for (int y = 0; y < BLOCK.y; y++) for (int x = 0; x < BLOCK.x; x++) {{
-        ivec2 at = ivec2(gl_FragCoord.xy) * BLOCK + ivec2(x, y);
+        ivec2 at = (ivec2(gl_FragCoord.xy) - ivec2(0, origin.z)) * BLOCK + ivec2(x, y);
         uvec4 bits = uvec4(texelFetch(drawn, at, 0).r) >> uvec4(0, 1, 2, 3);
-        uint inside = texelFetch(observed, corner + at, 0).r * 0x01010101u;
+        uint inside = texelFetch(observed, origin.xy + at, 0).r * 0x01010101u;
         low += bits & 0x01010101u;
         high += (bits >> 4) & 0x01010101u;
         low_inside += bits & inside;
