@@ -39,7 +39,7 @@ class Run:
     reports: dict[str, dict[str, str]] = field(default_factory=dict)
     """Each node's last diagnostics from while it had frames."""
     usage: list[tuple[float, float, float]] = field(default_factory=list)
-    """Over all processes: the time, CPU seconds so far, and resident megabytes."""
+    """Over all processes: the time, CPU seconds so far, and megabytes, shared pages once."""
 
     def delay(self, percentile: float) -> float:
         """Milliseconds from stamp to detections."""
@@ -93,7 +93,7 @@ def measure(arguments: Sequence[str]) -> Run:
                 sampled = time.time()
                 processes = [launcher, *launcher.children()]
                 busy = sum(sum(process.cpu_times()[:2]) for process in processes)
-                memory = sum(process.memory_info().rss for process in processes[1:]) / 1e6
+                memory = sum(process.memory_full_info().pss for process in processes) / 1e6
                 run.usage.append((sampled - run.began, busy, memory))
     node.destroy_node()
     rclpy.shutdown()

@@ -194,7 +194,7 @@ class HmdDriver(ZooNode[DriverSettings]):
 
     def _pause_until(self, moment: float) -> None:
         while self.running and (left := moment - time.monotonic()) > 0:
-            self.receive(timeout=min(left, 0.1))
+            self.receive(timeout=min(left, self.wait))
 
     def _wait_for_graph(self) -> None:
         image, info = map(self.resolve_topic_name, (topics.LEFT, topics.LEFT_INFO))

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from zoo_ar import motion
 from zoo_ar.camera import Camera
@@ -63,4 +62,5 @@ class VirtualHead:
 
 
 def _pose(degrees: Array) -> Pose:
-    return Pose(Rotation.from_euler("ZYX", degrees, degrees=True).as_matrix())
+    yaw, pitch, roll = (cv2.Rodrigues(turn)[0] for turn in np.fliplr(np.diag(np.radians(degrees))))
+    return Pose(yaw @ pitch @ roll)

@@ -17,7 +17,7 @@ from zoo_ar.errors import ZooError
 from zoo_ar.gl import GL, OffscreenContext
 from zoo_ar.ros import topics
 from zoo_ar.ros.animals import read_animals
-from zoo_ar.ros.node import CameraWatch, ZooNode
+from zoo_ar.ros.node import IDLE_WAIT, CameraWatch, ZooNode
 from zoo_ar.ros.sensors import image_message, read_camera_motion, read_pose, seconds
 from zoo_ar.values import EYE_GAP, Array, Frame
 from zoo_ar.video import VideoWriter
@@ -100,6 +100,7 @@ class OverlayNode(ZooNode[OverlaySettings]):
     def step(self) -> None:
         self.finished = bool(self._window and self._window.closed())
         fresh, now = self._take_frame(), time.monotonic()
+        self.wait = 0.1 if self._window or now < self._frame_at + 2 * LIFE else IDLE_WAIT
         if fresh:
             self._frame_at = now
         # When the video stops, one last drawing takes the labels off the frozen picture.

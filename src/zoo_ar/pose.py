@@ -25,6 +25,19 @@ class Pose:
         """The rotation from the camera's optical frame to the world."""
         return self.rotation @ BODY_FROM_OPTICAL
 
+    @property
+    def quaternion(self) -> Array:
+        """x, y, z, w. SciPy could do this too, for 30 MB in every node."""
+        vector = cv2.Rodrigues(self.rotation)[0].ravel()
+        half = np.linalg.norm(vector) / 2
+        return np.append(vector * np.sinc(half / np.pi) / 2, np.cos(half))
+
+
+def from_quaternion(values: Array) -> Array:
+    """The rotation of x, y, z, w, whatever their length."""
+    sine = np.linalg.norm(values[:3])
+    return cv2.Rodrigues(values[:3] * (2 * np.arctan2(sine, values[3]) / (sine or 1)))[0]
+
 
 def part_of(rotation: Array, share: float) -> Array:
     """The rotation about the same axis by `share` of the angle."""

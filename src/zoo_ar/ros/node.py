@@ -32,6 +32,7 @@ OWN_PUBLISHERS = ("hmd_driver", "_NODE_NAME_UNKNOWN_")
 SILENCE = 3.0
 """Seconds without a frame after which a node calls its input stale."""
 LATENCY_FRAMES = 300
+IDLE_WAIT = 1.0
 
 
 class ZooNode(Node, Generic[Settings]):
@@ -51,6 +52,8 @@ class ZooNode(Node, Generic[Settings]):
             given[entry.name] = self.declare_parameter(entry.name, default, descriptor).value
         self.settings = parse(settings, given)
         self.finished = False
+        self.wait = IDLE_WAIT
+        """The longest time between two steps."""
         self.dropped = 0
         """Frames that were skipped because a newer one had arrived."""
         self._received = 0
@@ -114,7 +117,7 @@ class ZooNode(Node, Generic[Settings]):
                 quality = QoSProfile(depth=depth, reliability=wanted)
                 subscription = self.subscribe_with(kind, topic, take, quality)
 
-        self.create_timer(0.25, adapt, clock=self._steady)
+        self.create_timer(IDLE_WAIT, adapt, clock=self._steady)
 
     def warn(self, text: str) -> None:
         self.get_logger().warning(text, throttle_duration_sec=10.0)
@@ -141,11 +144,15 @@ class ZooNode(Node, Generic[Settings]):
 
     def run(self) -> None:
         while self.running:
-            self.receive(timeout=0.1)
+            self.receive(timeout=self.wait)
             self.step()
 
     def step(self) -> None:
         raise NotImplementedError
+
+    def destroy_node(self) -> None:
+        self._spinner.shutdown()
+        super().destroy_node()
 
     def count_frame(self, header: Header) -> None:
         """Note that the frame with this header is done."""

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from zoo_ar.camera import Camera
 from zoo_ar.encodings import to_numbers
 from zoo_ar.errors import ZooError
-from zoo_ar.pose import Pose
+from zoo_ar.pose import Pose, from_quaternion
 from zoo_ar.ros.kinds import Maker, ros_message
 from zoo_ar.ros.topics import COMPRESSED
 from zoo_ar.values import Array
@@ -111,7 +110,7 @@ def pose_message(pose: Pose, header: Header) -> PoseStamped:
     message = ros_message("geometry_msgs/msg/PoseStamped", header=header)
     at, turn = message.pose.position, message.pose.orientation
     at.x, at.y, at.z = pose.position.astype(float).tolist()
-    turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(pose.rotation).as_quat().tolist()
+    turn.x, turn.y, turn.z, turn.w = pose.quaternion.tolist()
     return message
 
 
@@ -128,4 +127,4 @@ def read_pose(message: PoseStamped) -> Pose:
     values = np.array([at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w])
     if not np.isfinite(values).all() or np.linalg.norm(values[3:]) < 1e-6:
         raise ZooError("the pose is not finite, or its quaternion is zero")
-    return Pose(Rotation.from_quat(values[3:]).as_matrix(), values[:3])
+    return Pose(from_quaternion(values[3:]), values[:3])
