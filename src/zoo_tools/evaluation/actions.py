@@ -1,15 +1,17 @@
 """Labelled clips: one pass of the pipeline, then actions cross-validated by scene."""
 
+import csv
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from cascade_node.taught import action_names
 from zoo_ar.errors import ZooError
+from zoo_ar.files import shipped
 from zoo_ar.values import ACTIONS, Array
 from zoo_tools.clips import Segment, Viewing, read_segments, replay, watch
 from zoo_tools.evaluation import baseline, labels
@@ -112,8 +114,20 @@ def score_clips(bench: Bench, report: Report, seen: Pass) -> None:
         )
     labels.score_actions(report, "clips", "on clips", stretches, actions, (">=", 0.8))
     labels.score_directions(report, "clips", "on clips", stretches, aim=True)
+    _score_corrected(report, stretches)
     if theirs:
         _score_baseline(report, stretches, theirs)
+
+
+def _score_corrected(report: Report, stretches: list[Stretch]) -> None:
+    """Direction once more, if a clip is among those whose label the footage contradicts."""
+    with shipped("config/label_corrections.csv").open(newline="") as file:
+        right = {row["clip"]: row["direction"] for row in csv.DictReader(file)}
+    if any(stretch.source.name in right for stretch in stretches):
+        corrected = [replace(s, direction=right.get(s.source.name, s.direction)) for s in stretches]
+        labels.score_directions(
+            report, "corrected", "by corrected labels", corrected, details=False
+        )
 
 
 def _score_baseline(report: Report, ours: list[Stretch], theirs: list[Stretch]) -> None:

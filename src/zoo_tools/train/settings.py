@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from zoo_ar.settings import setting
 
-STAGES = ("detector", "species", "actions")
+STAGES = ("detector", "species", "actions", "thesis")
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,10 @@ from cascade_node.models import DETECTOR, FEATURES, load_models, save_head
 from cascade_node.settings import CascadeSettings
 from zoo_ar.errors import ZooError
 from zoo_ar.settings import refuse_unknown
+from zoo_tools.clips import read_segments
 from zoo_tools.pipeline import Pipeline
 from zoo_tools.teach.memory import remember_actions, remember_species
+from zoo_tools.thesis.train import train_thesis
 from zoo_tools.train import actions, appearance
 from zoo_tools.train.renders import rendered_photos
 from zoo_tools.train.settings import STAGES, TrainSettings
@@ -23,6 +25,7 @@ NEEDS = {
     "detector": "photos/images/train",
     "species": "species/train",
     "actions": "clips/labels.csv",
+    "thesis": "clips/labels.csv",
 }
 
 
@@ -47,7 +50,7 @@ def train(data: Path, out: Path, settings: TrainSettings) -> None:
             ignore=shutil.ignore_patterns("*.md", "*.csv"),
             copy_function=shutil.copyfile,
         )
-    for stage, run in zip(STAGES, (_detector, _species, _actions), strict=True):
+    for stage, run in zip(STAGES, (_detector, _species, _actions, _thesis), strict=True):
         if stage in settings.stages and not (work / f"{stage}.done").exists():
             run(data, models, settings)
             (work / f"{stage}.done").touch()
@@ -88,3 +91,11 @@ def _actions(data: Path, models: Path, settings: TrainSettings) -> None:
     for name in ("movement", "gait", "heading"):
         save_head(models, name, getattr(fitted, name))
     remember_actions(models, episodes)
+
+
+def _thesis(data: Path, models: Path, settings: TrainSettings) -> None:
+    clips = read_segments(data / "clips").values()
+    if any(segment.species == "elephant" for segments in clips for segment in segments):
+        train_thesis(data, models, settings.seed, settings.hold_out)
+    else:
+        print("No clip shows an elephant, so the thesis's models stay as they are.")
