@@ -1,6 +1,7 @@
 """Trains the two SVMs that read appearance: species and posture."""
 
 import csv
+import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from cascade_node.linear import Linear
 from zoo_ar import boxes
 from zoo_ar.files import shipped
 from zoo_ar.images import crop, list_images, read_image, shrink
+from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import MOVING_ACTIONS, UNKNOWN_SPECIES, Array
 from zoo_tools.train.augment import spoil
 from zoo_tools.train.photos import Photo, read_photos, without_twins
@@ -26,6 +28,7 @@ from zoo_tools.train.svm import Sample, fit_head
 MOST_BOXES = 90
 """Boxes of one species that are taken from the detector's photos."""
 SMALLEST_BOX = 40
+POSTURES, FEWEST_PHOTOS = ("feeding", "resting", "standing"), 20
 UNKNOWN_SHARE = 0.1
 """How often an animal is expected to be of none of the species."""
 
@@ -69,9 +72,18 @@ def views_of(example: Example, features: Features, rng: Generator) -> Iterator[L
         yield features.look(spoil(shrink(image, (small[0], small[1])), rng), box * scale)
 
 
-def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Example]:
-    with shipped("models/postures.csv").open(newline="") as file:
+def _read_postures(data: Path) -> dict[str, str]:
+    """By each photo's path within the data folder: from its own list, or else from ours."""
+    path = data / "postures.csv"
+    path = path if path.exists() else shipped("models/postures.csv")
+    with path.open(newline="", encoding="utf-8-sig") as file:
         postures = {row["photo"]: row["posture"] for row in csv.DictReader(file)}
+    refuse_unknown(postures.values(), POSTURES, "posture")
+    return postures
+
+
+def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Example]:
+    postures = _read_postures(data)
     paths = [
         path for folder in sorted(data.glob("species/train/*/")) for path in list_images(folder)
     ]
@@ -95,7 +107,7 @@ def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Exam
             continue
         largest = boxes.areas(photo.boxes).argmax()
         box, species = photo.boxes[largest], photo.species[largest]
-        posture = postures.get(f"photos/images/train/{photo.name}", "")
+        posture = postures.get(os.path.relpath(photo.path, data), "")
         if posture:  # Some photos' boxes hold only a head, and a posture needs the whole animal.
             found = main_box(detector, photo.image)
             box = (
@@ -147,5 +159,9 @@ def fit_species(samples: list[Sample]) -> Linear:
     return replace(head, classes=(*head.classes[:-1], UNKNOWN_SPECIES))
 
 
-def fit_posture(samples: list[Sample]) -> Linear:
+def fit_posture(samples: list[Sample]) -> Linear | None:
+    """Nothing where a posture has too few real photos, as renders alone would teach it badly."""
+    real = {(s.label, s.group) for s in samples if not s.group.startswith("render-")}
+    if min(sum(label == name for label, _ in real) for name in POSTURES) < FEWEST_PHOTOS:
+        return None
     return fit_head(samples, cost=0.3, balance=0.8)

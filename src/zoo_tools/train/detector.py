@@ -37,7 +37,7 @@ RENDER_SHARE = 0.04
 def gather_photos(data: Path, relabel: str, work: Path) -> dict[str, list[Photo]]:
     """The training photos by kind. The teacher boxes the species photos and those in `relabel`."""
     given = read_photos(data / "photos", "train")
-    paths = [data / "photos/images/train" / p.name for p in given if Path(p.name).match(relabel)]
+    paths = [photo.path for photo in given if relabel and photo.path.match(relabel)]
     replaced = {path.name for path in paths}
     paths += [p for folder in sorted(data.glob("species/train/*/")) for p in list_images(folder)]
     taught = [

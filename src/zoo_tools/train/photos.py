@@ -50,9 +50,6 @@ def read_photos(root: Path, split: str) -> list[Photo]:
     return photos
 
 
-read_yolo = read_photos
-
-
 def from_teacher(name: str, image: Array, detections: Array) -> Photo:
     """A photo whose boxes are a teacher's sure detections; its doubtful ones are ignored."""
     found = boxes.suppress(detections, 0.6)

@@ -22,7 +22,7 @@ from zoo_tools.train.renders import rendered_photos
 from zoo_tools.train.settings import STAGES, TrainSettings
 
 NEEDS = {
-    "detector": "photos/images/train",
+    "detector": "photos",
     "species": "species/train",
     "actions": "clips/labels.csv",
     "thesis": "clips/labels.csv",
@@ -78,8 +78,11 @@ def _species(data: Path, models: Path, settings: TrainSettings) -> None:
     examples = appearance.gather_examples(data, detector, rng)
     species, postures = appearance.appearance_samples(examples, Features(models / FEATURES), rng)
     save_head(models, "species", appearance.fit_species(species))
-    save_head(models, "posture", appearance.fit_posture(postures))
     remember_species(models, species)
+    if posture := appearance.fit_posture(postures):
+        save_head(models, "posture", posture)
+    else:
+        print("Too few photos have a posture in postures.csv, so that model stays as it is.")
 
 
 def _actions(data: Path, models: Path, settings: TrainSettings) -> None:
