@@ -20,6 +20,11 @@ def mirror(channels: Array) -> Array:
     return channels[:, ::-1][..., [2, 1, 0, 3]]
 
 
+def _total(planes: Array) -> Array:
+    """The sum of the channels. NumPy's `sum` is slow along so short an axis."""
+    return planes @ np.ones(planes.shape[2], planes.dtype)
+
+
 def describe_gait(channels: Array, growth: float) -> Array:
     """HOG of the map, turned so that the animal heads right, and then its speeds.
 
@@ -28,11 +33,11 @@ def describe_gait(channels: Array, growth: float) -> Array:
     trunk = velocity(net_motion(channels))
     channels = mirror(channels) if trunk[0] < 0 else channels
     net = net_motion(channels)
-    swing = np.minimum(channels[..., :2], channels[..., 2:])
-    energy, limbs = channels.sum(2), np.abs(net - [abs(trunk[0]), trunk[1]]).sum(2)
+    energy, limbs = _total(channels), _total(np.abs(net - [abs(trunk[0]), trunk[1]]))
+    swing = (energy - _total(np.abs(net))) / 2
     ground = quantile(net[RIM])
     scale = 127 / (energy.max() + SLOWEST)
-    planes = (128 + net[..., 0] * scale, 128 + net[..., 1] * scale, swing.sum(2) * 2 * scale)
+    planes = (128 + net[..., 0] * scale, 128 + net[..., 1] * scale, swing * 2 * scale)
     hog = [HOG.compute(plane.astype(np.uint8)) for plane in planes]
     speeds = [
         *np.abs(trunk),
@@ -41,14 +46,14 @@ def describe_gait(channels: Array, growth: float) -> Array:
         abs(growth),
         quantile(energy[RIM]),
         *(quantile(energy[4:28, 4:28].ravel(), share) for share in (0.25, 0.9)),
-        *(plane[band].mean() for plane in (energy, limbs, swing.sum(2)) for band in BANDS),
+        *(cv2.mean(plane[band])[0] for plane in (energy, limbs, swing) for band in BANDS),
     ]
     return np.concatenate([*hog, np.log(np.array(speeds) + SLOWEST)], dtype=np.float32)
 
 
 def describe_progress(channels: Array, course: Array) -> Array:
     """Whether the whole body gets somewhere, however slowly. Fidgeting does not."""
-    net, energy = net_motion(channels), channels.sum(2)
+    net, energy = net_motion(channels), _total(channels)
     trunk = velocity(net)
     speed = np.hypot(*trunk)
     along = net[5:22, 6:26].reshape(-1, 2) @ trunk / (speed + 1e-6)
@@ -70,4 +75,4 @@ def describe_heading(channels: Array, growth: float, course: Array) -> Array:
     parts = np.array([[abs(x), y, 2 * spread(net)], [abs(course[0]), course[1], 2 * course[2]]])
     parts = np.column_stack([parts, [2 * growth] * 2])
     shares = parts / (np.abs(parts).sum(1, keepdims=True) + SLOWEST / 2)
-    return np.append(shares, abs(x) / (channels[BODY].sum(2).mean() + SLOWEST)).astype(np.float32)
+    return np.append(shares, abs(x) / (_total(channels[BODY]).mean() + SLOWEST)).astype(np.float32)

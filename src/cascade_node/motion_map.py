@@ -13,6 +13,7 @@ MARGIN = 1.25
 HALF_LIFE, COURSE_HALF_LIFE = 0.35, 1.0
 BODY, CORE = np.s_[8:20, 9:23], np.s_[6:26, 6:26]
 OFFSETS = np.dstack(np.meshgrid(*[np.linspace(-0.5, 0.5, SIZE)] * 2))[CORE]
+OPPOSED = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]], np.float32)
 HALT_SHARE, HALT_SECONDS, HALT_SPEED = 0.15, 0.15, 0.04
 """An animal has halted when it keeps this long below this share of at least this speed."""
 
@@ -32,7 +33,7 @@ def pace_of(flow: Array, box: Array, source_width: int) -> Array:
 
 def net_motion(channels: Array) -> Array:
     """SIZE x SIZE x (x, y): what is left when opposite directions cancel."""
-    return channels[..., :2] - channels[..., 2:]
+    return channels @ OPPOSED
 
 
 def velocity(net: Array) -> Array:
@@ -42,7 +43,7 @@ def velocity(net: Array) -> Array:
 
 def spread(net: Array) -> float:
     """How fast the animal's surface grows, as a share a second."""
-    return float((net[CORE] * OFFSETS).sum() / (OFFSETS**2).sum())
+    return float(np.vdot(net[CORE], OFFSETS) / np.vdot(OFFSETS, OFFSETS))
 
 
 class MotionMap:
@@ -70,7 +71,7 @@ class MotionMap:
         if self._calm >= HALT_SECONDS:
             self.reset()
         self.age += elapsed
-        split = np.clip(np.dstack([pace, -pace]), 0, 12)
+        split = np.clip(pace @ OPPOSED.T, 0, 12)
         self.channels = self.channels + gain(elapsed, self.age, HALF_LIFE) * (split - self.channels)
         net = self.net
         trunk, growing = velocity(net), spread(net)

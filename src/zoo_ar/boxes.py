@@ -14,7 +14,7 @@ def centres(boxes: Array) -> Array:
 
 
 def areas(boxes: Array) -> Array:
-    return sizes(boxes).prod(-1)
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
 def from_centre(centre: Array, size: Array) -> Array:
@@ -27,9 +27,12 @@ def clip(boxes: Array, width: float, height: float) -> Array:
 
 def intersections(first: Array, second: Array) -> Array:
     """The shared area of every pair, as len(first) x len(second)."""
-    low = np.maximum(first[:, None, :2], second[None, :, :2])
-    high = np.minimum(first[:, None, 2:4], second[None, :, 2:4])
-    return np.maximum(high - low, 0).prod(-1)
+    width, height = (
+        np.minimum.outer(first[:, axis + 2], second[:, axis + 2])
+        - np.maximum.outer(first[:, axis], second[:, axis])
+        for axis in (0, 1)
+    )
+    return np.maximum(width, 0) * np.maximum(height, 0)
 
 
 def iou(first: Array, second: Array) -> Array:
@@ -44,16 +47,12 @@ def suppress(found: Array, overlap: float) -> Array:
     Each kept box is the score-weighted mean of its near twins, which steadies it between frames.
     """
     found = found[np.argsort(-found[:, 4], kind="stable")]
-    overlaps = iou(found, found)
-    free = np.ones(len(found), bool)
     kept = []
-    while free.any():
-        best = free.argmax()
-        weights = (overlaps[best] > 0.7) * free * found[:, 4] ** 2
-        weights[best] = found[best, 4] ** 2
-        kept.append([*weights @ found[:, :4] / weights.sum(), found[best, 4]])
-        free &= overlaps[best] < overlap
-        free[best] = False
+    while len(found):
+        overlaps = np.append(1, iou(found[:1], found[1:]))
+        weights = (overlaps > 0.7) * found[:, 4] ** 2
+        kept.append([*weights @ found[:, :4] / weights.sum(), found[0, 4]])
+        found = found[overlaps < overlap]
     return np.array(kept).reshape(-1, 5)
 
 
