@@ -19,6 +19,8 @@ UPHEAVAL = 0.6
 """If this share of the picture changes, the light or the camera has changed."""
 GHOSTLY = 2.0
 """How many times as sharp a ghost's outline is in the background."""
+SOFT = 0.45
+"""The share of the least contrast by which a subject's outline rises within two pixels."""
 LINGER = 3.0
 """Seconds for which the unmoved rest of a subject is remembered, once nothing touches it."""
 SPECK = np.ones((3, 3), np.uint8)
@@ -43,10 +45,14 @@ class Background:
         if cv2.countNonZero(changed) > UPHEAVAL * np.count_nonzero(_largest(self._model) > 16):
             cv2.copyTo(live, 255 - cv2.dilate(subjects, SPECK), self._model)
             changed, solid = self._compare(live)
-        if cv2.countNonZero(solid):
-            solid &= ~self._lay_ghosts(live, changed)
+        if cv2.countNonZero(changed):
+            # A patch of light has no outline, and is left to be learned.
+            changed &= ~_outlined(changed, SOFT * self._contrast - _edges(live - self._model))
+            changed &= ~self._lay_ghosts(live, changed)
+            # A shadow with next to nothing that casts it is a subject in grey.
+            solid = changed & (solid | ~_mask(_touched(changed, solid, 0.15)))
         solid = self._completed(solid, elapsed)
-        free = 255 - cv2.dilate(solid | subjects, self._margin)
+        free = 255 - cv2.dilate(cv2.max(changed | solid, subjects), self._margin)
         cv2.accumulateWeighted(live, self._model, min(elapsed / MEMORY, 1), free)
         return solid
 
@@ -81,10 +87,11 @@ class Background:
         odd = _largest(cv2.absdiff(self._model, plain))
         revealed = changed & _mask(2 * _largest(cv2.absdiff(live, plain)) < odd)
         sharper = _edges(self._model) - GHOSTLY * _edges(live)
-        ghosts = _outlined(changed, sharper) | _outlined(revealed, sharper)
+        ghosts = _outlined(changed, sharper)
+        ghosts |= _outlined(revealed, (sharper > self._contrast / 2) - np.float32(0.3))
         if cv2.countNonZero(ghosts):
-            self._unmoved[_touched(_mask(odd > 1.5 * self._contrast), ghosts, 0.05)] = LINGER
-            fringe = cv2.dilate(ghosts, SPECK) & (ghosts | ~changed)
+            self._unmoved[_touched(_mask(odd > 1.5 * self._contrast), ghosts, 0.015)] = LINGER
+            fringe = cv2.bitwise_and(cv2.dilate(ghosts, SPECK), ghosts | ~changed)
             cv2.copyTo(live, fringe, self._model)
             self._unmoved[fringe > 0] = 0
         return ghosts
@@ -127,11 +134,11 @@ def _outlined(mask: Array, score: Array) -> Array:
     """The connected parts of a mask along whose outline the score adds up to more than zero."""
     count, parts = cv2.connectedComponents(mask)
     rim = mask > cv2.erode(mask, SPECK)
-    return _mask(np.bincount(parts[rim], score[rim], count) > 0).take(parts)
+    return _mask(np.bincount(parts[rim], score[rim], count) > 0)[np.asarray(parts)]
 
 
 def _touched(mask: Array, other: Array, share: float) -> Array:
     """Whether a pixel is in a connected part of the mask that has over this share in the other."""
     count, parts, stats, _ = cv2.connectedComponentsWithStats(mask)
     inside = np.bincount(parts[(mask & other) > 0], minlength=count)
-    return (inside > share * stats[:, cv2.CC_STAT_AREA]).take(parts)
+    return (inside > share * stats[:, cv2.CC_STAT_AREA])[np.asarray(parts)]

@@ -67,7 +67,7 @@ def picture(silhouette: Silhouette, room: Room | None) -> Array:
     scale = FILLED / max(width, height)
     left, top = ((SIDE - 1 - scale * (side - 1)) / 2 for side in (width, height))
     placing = np.array([[scale, 0, left], [0, scale, top]])
-    return cv2.warpAffine(silhouette.mask, placing, (SIDE, SIDE)) >> 7
+    return cv2.warpAffine(silhouette.mask, placing, (SIDE, SIDE)) // 128
 
 
 def _picture_in_room(silhouette: Silhouette, room: Room) -> Array:
@@ -94,7 +94,7 @@ def _picture_in_room(silhouette: Silhouette, room: Room) -> Array:
     full = cv2.resize(knots.reshape(KNOTS, KNOTS, 2), None, fx=CELL, fy=CELL)
     rim = (KNOTS * CELL - SIDE) // 2
     inner = full[rim:-rim, rim:-rim]
-    result = cv2.remap(silhouette.mask, inner, np.empty(0), cv2.INTER_LINEAR) >> 7
+    result = cv2.remap(silhouette.mask, inner, np.empty(0), cv2.INTER_LINEAR) // 128
 
     fall = max(-axes[2, 2], 0.02)
     dip = round(SIDE * math.asin(min(fall, 1)) / (math.pi / 2))

@@ -99,7 +99,9 @@ class Tracker:
         held = [track for track in self._tracks if self._is_visited(track, found, foreground)]
         if held:
             taken = _painted([track.silhouette for track in held], foreground.shape)
-            found = self._silhouettes(foreground & ~cv2.dilate(taken, np.ones((5, 5))), step)
+            found = self._silhouettes(
+                cv2.subtract(foreground, cv2.dilate(taken, np.ones((5, 5)))), step
+            )
         yield from ((track, track.silhouette) for track in held)
         free = [track for track in self._tracks if track not in held]
         old, new = _boxes([track.silhouette for track in free]), _boxes(found)
@@ -129,7 +131,8 @@ class Tracker:
             x, y, width, height = stats[group, :4]
             window = np.s_[y : y + height, x : x + width]
             mask = foreground[window] * (groups[window] == group)
-            if cv2.countNonZero(mask) >= side**2:
+            core = cv2.erode(mask, np.ones((3, 3)))  # A shaking camera draws thin lines.
+            if cv2.countNonZero(mask) >= side**2 and cv2.countNonZero(core) >= side**2 / 4:
                 found.append(replace(Silhouette.cut(mask, (x, y)), step=step))
         return found
 

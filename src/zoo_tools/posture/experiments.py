@@ -97,7 +97,7 @@ def _poses(settings: PostureExperiments, figure: Path) -> Iterator[Table]:
             given = judge(tested)
             curve.append(np.mean(given == tested.labels))
         title = (
-            f"Table 2, {method}: {curve[-1]:.2%} of a random half of {len(shuffled):,} silhouettes; "
+            f"Table 2, {method}: {curve[-1]:.2%} on a random half of {len(shuffled):,}; "
             f"{np.mean(judge(unseen) == unseen.labels):.2%} for {len(UNSEEN)} unseen bodies"
         )
         counts = confusion_matrix(tested.labels, given).tolist()

@@ -126,7 +126,7 @@ def _loosened(body: Body, angles: Angles, rng: Rng, spread: float) -> Angles:
 
 def _arms(rng: Rng, out: float, forward: float) -> Angles:
     """Both arms, raised by up to these angles to the side and forward; half the time alike."""
-    draws = rng.random((2, 3))[[0, rng.integers(2)]] ** (2, 1.5, 1.5)
+    draws = rng.random((2, 3))[[0, int(rng.integers(2))]] ** (2, 1.5, 1.5)
     angles: Angles = {}
     for (side, sign), (lift, swing, bend) in zip(((".l", 1), (".r", -1)), draws, strict=True):
         angles["upper_arm" + side] = (sign * out * lift, 0.4 - (forward + 0.4) * swing, 0)
@@ -169,7 +169,7 @@ def _upright(rng: Rng) -> Angles:
 def _recumbent(rng: Rng) -> tuple[float, Angles]:
     """The turn about the body's own length, from lying on the back, and the joints."""
     between, prop = rng.uniform, 0.9 * rng.random() ** 2
-    bends, apart = rng.random(2)[[0, rng.integers(2)]] ** 2, 0.4 * rng.random() ** 2 - 0.04
+    bends, apart = rng.random(2)[[0, int(rng.integers(2))]] ** 2, 0.4 * rng.random() ** 2 - 0.04
     kind = rng.choice(["back", "front", "side"], p=(0.4, 0.25, 0.35))
     if kind == "back":
         hips = 1.2 * bends

@@ -30,13 +30,13 @@ def draw_grid(image: Array, room: Room, marks: Array) -> Array:
         cv2.circle(image, at, size, CLICKED, 1, cv2.LINE_AA)
         cv2.drawMarker(image, np.rint(fit).astype(int), CLICKED, cv2.MARKER_STAR, size)
         cv2.putText(
-            image, str(index + 1), at + (size, -size), 0, size / 12, CLICKED, 1, cv2.LINE_AA
+            image, str(index + 1), np.add(at, (size, -size)), 0, size / 12, CLICKED, 1, cv2.LINE_AA
         )
     return image
 
 
 def _draw_line(image: Array, room: Room, points: Array, colour: tuple[int, int, int]) -> None:
-    """Only what the lens really sees: beyond its field, a lens model folds back into the picture."""
+    """Only what the lens really sees: beyond its field, its model folds back into the picture."""
     pixels, towards = room.project(points), points - room.position
     agreement = np.sum(room.sights(pixels) * towards, 1) / np.linalg.norm(towards, axis=1)
     seen = (agreement > 0.9999) & (np.abs(pixels) < 4 * max(image.shape)).all(1)

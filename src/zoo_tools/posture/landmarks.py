@@ -54,7 +54,7 @@ def clicked(landmarks: Array, image: Array) -> Array:
         x, y, z = landmarks[row, :3]
         axes.set_title(f"Click landmark {row + 1}, at x = {x:g}, y = {y:g}, z = {z:g}")
         figure.canvas.draw()
-        clicks = []
+        clicks: list[tuple[int, int]] = []
         while not clicks and plt.fignum_exists(figure.number):
             clicks = figure.ginput(1, timeout=1)
         if not clicks:

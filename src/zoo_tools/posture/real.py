@@ -1,4 +1,4 @@
-"""Real silhouettes, for testing only: as they were taken, and as a ceiling fisheye would see them."""
+"""Real silhouettes, for testing only: as taken, and as a ceiling fisheye would see them."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -86,7 +86,7 @@ def _proportions(mask: Array) -> Array:
 def _slices(mask: Array) -> Iterator[list[Array]]:
     """Outlines in planes of constant x, which shrink towards the front and the back."""
     width, height = np.maximum(200 * _proportions(mask), 1).astype(int)
-    even = np.pad(cv2.resize(mask, (width, height)) >> 7, 1)
+    even = np.pad(cv2.resize(mask, (width, height)) // 128, 1)
     inside = cv2.distanceTransform(even, cv2.DIST_L2, 3) * STATURE / 200
     for depth in np.linspace(-0.9, 0.9, 9) * HALF_DEPTH:
         core = inside > HALF_DEPTH - np.sqrt(HALF_DEPTH**2 - depth**2)

@@ -19,4 +19,4 @@ class PostureExperiments:
     parts: tuple[str, ...] = setting(PARTS, "What to run.")
     bodies: int = setting(7, "Bodies in each synthetic set.", within=(1, 50))
     turns: int = setting(10, "Headings at each place of the grid.", within=(1, 36))
-    steps: int = setting(2000, "Training steps of each network.", within=(1, 1e7))
+    steps: int = setting(1500, "Training steps of each network.", within=(1, 1e7))
