@@ -25,6 +25,8 @@ LOST = 0.12
 """A cost this far above the usual one starts a search."""
 LONGEST_GAP = 0.5
 """Seconds between frames over which a pose is followed, and the least between two searches."""
+REACHING = 0.15
+"""Alpha in a limb's search. At 0.5 a limb that half misses would rather hide in the trunk."""
 KNOCKOUT = (8, 4, 2, 2)
 """How many guesses each round of a search keeps."""
 
@@ -97,14 +99,19 @@ class Fitter:
         return np.clip(states, rig.low, rig.high)
 
     def _improve(self, state: Array) -> Array:
-        """Search widely for each limb, from where it is or from rest. Then refine everything."""
+        """Search widely for one limb after another, and then nearby for everything."""
         rig = self.rig
+        self.likelihood.alpha = min(REACHING, self._settings.alpha)
         for limb in dict.fromkeys(rig.limbs[rig.limbs != "trunk"]):
             own = rig.limbs == limb
-            start = np.where(own & (self._rng.random() < 0.5), 0, state)
-            state = self._best(np.array([state, self._anneal(start, 6 * own * rig.steps, 3, 0.2)]))[
+            tries = np.tile(state, (self._settings.particles // 2, 1))
+            anywhere = self._rng.uniform(rig.low[own], rig.high[own], tries[1:, own].shape)
+            tries[1:, own] = anywhere * np.sqrt(self._rng.random((len(anywhere), 1)))
+            state = self._best(tries)[0]
+            state = self._best(np.array([state, self._anneal(state, own * self._loose, 2, 0.16)]))[
                 0
             ]
+        self.likelihood.alpha = self._settings.alpha
         return self._anneal(state, self._loose, 4, 0.4)
 
     def _anneal(self, state: Array, spread: Array, layers: int, share: float = 1) -> Array:

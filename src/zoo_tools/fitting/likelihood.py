@@ -36,7 +36,7 @@ class Likelihood:
 
     def __init__(self, body: Body, views: Sequence[Room], alpha: float = 0.5) -> None:
         self._context = OffscreenContext()
-        self._body, self._views, self._alpha = body, views, alpha
+        self._body, self._views, self.alpha = body, views, alpha
         mesh = body.mesh
         binding = np.hstack([mesh.bones, mesh.weights])
         self._geometry = Geometry([mesh.positions, binding], mesh.triangles)
@@ -75,7 +75,7 @@ class Likelihood:
         """Each pose's -log p, averaged over the views."""
         used = self._areas > 0
         drawn, overlap = self.areas(poses)[:, :, used]
-        return cost(drawn, self._areas[used], overlap, self._alpha)
+        return cost(drawn, self._areas[used], overlap, self.alpha)
 
     def areas(self, poses: Array) -> Array:
         """2 x poses x views: the pixels that are drawn, and those inside the silhouette."""
