@@ -95,8 +95,10 @@ def damaged(silhouette: Array, rng: np.random.Generator) -> Array:
     axes = (height // 8, height // 40)
     cv2.ellipse(mask, (x + width // 2, y + height), axes, rng.uniform(-30, 30), 0, 360, (1,), -1)
     ripple = cv2.resize(rng.normal(0, 3, (90, 160, 2)), mask.shape[::-1])
-    grid = np.dstack(np.indices(mask.shape)[::-1]) + ripple
-    return cv2.remap(mask, grid.astype(np.float32), np.empty(0), cv2.INTER_NEAREST) > 0
+    grid = np.moveaxis(np.indices(mask.shape)[::-1], 0, 2) + ripple
+    return (
+        cv2.remap(mask, np.ascontiguousarray(grid, np.float32), np.empty(0), cv2.INTER_NEAREST) > 0
+    )
 
 
 @dataclass(frozen=True)

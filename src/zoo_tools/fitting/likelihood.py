@@ -84,7 +84,7 @@ class Likelihood:
             some = poses[start : start + ROUND * BATCH]
             self._upload(some)
             bounds = self._bounds(some)
-            for view in np.flatnonzero(self._areas):
+            for view in np.flatnonzero(self._areas).tolist():
                 corner, size = self._window(view, bounds)
                 if size.all():
                     counts = self._measure(view, corner, size, len(some))

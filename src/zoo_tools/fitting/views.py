@@ -11,8 +11,9 @@ from posture_node.room import PLACEMENT, Room, Site, check_size
 from zoo_ar.calibration import read_calibration
 from zoo_ar.errors import ZooError
 from zoo_ar.files import read_yaml, whole
+from zoo_ar.images import IMAGE_SUFFIXES
 from zoo_ar.settings import refuse_unknown
-from zoo_ar.values import Array
+from zoo_ar.values import Array, Frame
 from zoo_ar.video import Footage
 
 FORMAT = 1
@@ -68,13 +69,17 @@ def write_views(path: Path, views: Sequence[tuple[str, str]]) -> None:
 def moments(recordings: Sequence[Recording]) -> Iterator[tuple[float, list[Array]]]:
     """Each frame's time by the first view, and every view's boolean silhouette."""
     for frames in zip(*(recording.footage for recording in recordings), strict=True):
-        yield frames[0].time, [_silhouette(frame.left) for frame in frames]
+        yield (
+            frames[0].time,
+            [_silhouette(frame, r.footage) for frame, r in zip(frames, recordings, strict=True)],
+        )
 
 
-def _silhouette(image: Array) -> Array:
-    """White or coloured on black, or a map of the labels 0 and 1."""
-    level = np.maximum(np.maximum(image[..., 0], image[..., 1]), image[..., 2])
-    return level > (127 if level.max() > 1 else 0)
+def _silhouette(frame: Frame, footage: Footage) -> Array:
+    """Bright on black, or an image of the labels 0 and 1. In a video, ones are only noise."""
+    level = np.maximum(np.maximum(frame.left[..., 0], frame.left[..., 1]), frame.left[..., 2])
+    still = (footage.path / frame.name).suffix.lower() in IMAGE_SUFFIXES
+    return level > (0 if still and level.max() == 1 else 127)
 
 
 def _recording(folder: Path, footage: Footage) -> Recording:
@@ -83,10 +88,10 @@ def _recording(folder: Path, footage: Footage) -> Recording:
         raise ZooError(f"{folder}: has no {PLACEMENT}; place it with zoo-ar posture calibrate")
     if camera.distortion[12:].any():
         raise ZooError(f"{folder}: a tilted sensor cannot be fitted; calibrate with 12 or fewer")
-    empty = []
+    empty: list[bool] = []
     for frame in footage:
         check_size(camera, frame.left, footage.path / frame.name)
-        silhouette = _silhouette(frame.left)
+        silhouette = _silhouette(frame, footage)
         if silhouette.mean() > 0.6:
             raise ZooError(
                 f"{footage.path / frame.name}: frame {len(empty)} is mostly bright; "

@@ -61,7 +61,7 @@ def _stride(body: Body, time: float) -> Array:
     for side, outward, since_heel_strike in ((".l", 1, phase), (".r", -1, phase + np.pi)):
         swing = np.cos(since_heel_strike)
         loading, pushing, swinging = np.exp(
-            (5, 8, 3.2) * (np.cos(since_heel_strike - (0.9, 3.9, 4.55)) - 1)
+            (5, 8, 3.2) * (np.cos(since_heel_strike - np.array([0.9, 3.9, 4.55])) - 1)
         )
         angles |= {
             "thigh" + side: (0, -0.14 - 0.34 * swing - 0.2 * swinging, 0.1 * outward),
