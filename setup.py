@@ -41,13 +41,14 @@ setup(
         "scikit-learn>=1.3",
         "scipy>=1.8",
         "tqdm>=4.57",
+        "zstandard>=0.17",
     ],
     extras_require={
         "train": ["onnx", "timm>=1", "torch>=2.5", "torchvision", "transformers"],
         "cluster": ["distributed>=2024.1"],
         "test": [
             *("import-linter", "mypy", "pytest", "ruff", "types-pyyaml"),
-            *("distributed", "motmetrics", "psutil", "pycocotools"),
+            *("distributed", "motmetrics", "psutil", "pycocotools", "setuptools", "wheel"),
         ],
     },
     entry_points={
