@@ -1,20 +1,31 @@
 """A model folder: two ONNX networks, linear SVMs as plain arrays, and a versioned description."""
 
 import json
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from cascade_node.appearance import Features
+from cascade_node.detector import Detector
 from cascade_node.linear import Linear
-from cascade_node.taught import TAUGHT
+from cascade_node.motion_map import MotionMap
+from cascade_node.taught import TAUGHT, describe_taught
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped, whole
+from zoo_ar.values import Array
 
 FORMAT = 1
 DESCRIPTION, DETECTOR, FEATURES = "model.json", "detector.onnx", "features.onnx"
 HEADS = ("species", "posture", "movement", "gait", "heading")
+CLASSES = {
+    "posture": ("feeding", "resting", "standing"),
+    "movement": ("moving", "still"),
+    "gait": ("running", "walking"),
+    "heading": ("away", "sideways", "toward"),
+}
+LARGEST_ARRAYS = 256_000_000
+"""Bytes in one .npz file, unpacked."""
 
 
 @dataclass(frozen=True)
@@ -36,27 +47,69 @@ class Models:
 
 def load_models(folder: str | Path = "") -> Models:
     """The models in `folder`, or the shipped ones. Nothing in a model folder can run as code."""
-    folder = Path(folder).expanduser() if folder else shipped("models")
+    foreign, folder = bool(folder), Path(folder).expanduser() if folder else shipped("models")
     try:
         version = json.loads((folder / DESCRIPTION).read_bytes())["format"]
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
         raise ZooError(
             f"{folder}: not a model folder, as it has no readable {DESCRIPTION}"
         ) from None
     if version != FORMAT:
         raise ZooError(f"{folder}: the models have format {version}; this zoo_ar reads {FORMAT}")
     taught = load_head(folder, TAUGHT) if (folder / f"{TAUGHT}.npz").exists() else None
-    return Models(folder, **{name: load_head(folder, name) for name in HEADS}, taught=taught)
+    models = Models(folder, **{name: load_head(folder, name) for name in HEADS}, taught=taught)
+    if foreign:
+        try_models(models)
+    return models
+
+
+def try_models(models: Models) -> None:
+    """Run the networks once, and refuse any part that does not fit the one before it."""
+    from cascade_node.actions import Evidence  # That module needs this one.
+
+    folder, image = models.folder, np.full((64, 64, 3), 128, np.uint8)
+    detector, features = Detector(folder / DETECTOR, 64), Features(folder / FEATURES)
+    try:
+        path = folder / DETECTOR
+        np.asarray_chkfinite(detector.detect(image, 0.0)).max()
+        path = folder / FEATURES
+        identity, pose = map(np.asarray_chkfinite, features.look(image, np.array([0, 0, 64, 64])))
+    except (RuntimeError, ValueError, IndexError):
+        raise ZooError(f"{path}: damaged, or a network for another job") from None
+    _check_head(models, "species", identity)
+    _check_head(models, "posture", pose)
+    motion = MotionMap()
+    evidence = Evidence(0.1, motion.channels, 0.0, pose, motion.course)
+    _check_head(models, "movement", evidence.for_gait(models.posture))
+    _check_head(models, "gait", evidence.for_gait(models.posture))
+    _check_head(models, "heading", evidence.for_heading())
+    if models.taught:
+        _check_head(models, TAUGHT, describe_taught(motion.channels, 0.0, pose))
+
+
+def _check_head(models: Models, name: str, features: Array) -> None:
+    head, path = getattr(models, name), models.folder / f"{name}.npz"
+    if head.classes != CLASSES.get(name, head.classes):
+        raise ZooError(f"{path}: its classes must be {', '.join(CLASSES[name])}")
+    if head.weights.shape[1:] != features.shape:
+        raise ZooError(
+            f"{path}: was made for other models, as it reads {head.weights.shape[1]} values "
+            f"and not {features.size}"
+        )
 
 
 def load_head(folder: Path, name: str) -> Linear:
     path = folder / f"{name}.npz"
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            classes, bias = tuple(map(str, arrays["classes"])), arrays["bias"].astype(np.float32)
-            weights = arrays["weights"].astype(np.float32).reshape(len(classes), -1)
-            return Linear(classes, weights, bias.reshape(len(classes)))
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            if sum(entry.file_size for entry in arrays.zip.infolist()) > LARGEST_ARRAYS:
+                raise ZooError(f"{path}: past the limit of {LARGEST_ARRAYS:,} bytes of arrays")
+            classes = tuple(map(str, arrays["classes"]))
+            weights, bias = (np.asarray_chkfinite(arrays[n], "f4") for n in ("weights", "bias"))
+            return Linear(classes, weights.reshape(len(classes), -1), bias.reshape(len(classes)))
+    except ZooError:
+        raise
+    except Exception:  # The failures of zipfile, zlib and NumPy's parser share no narrower base.
         raise ZooError(f"{path}: missing or damaged") from None
 
 
@@ -64,4 +117,5 @@ def save_head(folder: Path, name: str, head: Linear) -> None:
     with whole(folder / f"{name}.npz") as path:
         weights, bias = head.weights.astype(np.float32), head.bias.astype(np.float32)
         np.savez(path, classes=np.array(head.classes), weights=weights, bias=bias)
-    (folder / DESCRIPTION).write_text(json.dumps({"format": FORMAT}) + "\n")
+    with whole(folder / DESCRIPTION) as path:
+        path.write_text(json.dumps({"format": FORMAT}) + "\n")

@@ -1,5 +1,6 @@
 """The words that a visitor reads, from a YAML file that a zoo can edit or translate."""
 
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -30,21 +31,26 @@ class Guide:
 
     def _take(self, content: dict[str, Any]) -> None:
         refuse_unknown(content, ("format", "words", "species"), "key")
-        if content.get("format", FORMAT) != FORMAT:
+        if str(content.get("format", FORMAT)) != str(FORMAT):
             raise ZooError(f"the guide has format {content['format']}; this zoo_ar reads {FORMAT}")
         words = _mapping(content.get("words"), "words")
         refuse_unknown(words, self._words or words, "word")
-        self._words |= {key: str(word) for key, word in words.items()}
+        self._words |= {key: _text(word, key) for key, word in words.items() if word is not None}
+        known = list(self._facts)
         for name, entry in _mapping(content.get("species"), "species").items():
             refuse_unknown(_mapping(entry, name), ("name", "facts"), f"key under {name}:")
             species = str(name).lower().replace(" ", "_")
-            if entry and entry.get("name"):
-                self._names[species] = str(entry["name"])
+            if known and species not in known:
+                refuse_unknown([species], known, "species", only_near_misses=True)
+            if entry and entry.get("name") not in (None, ""):
+                self._names[species] = _text(entry["name"], f"the name of {name}")
             if entry and "facts" in entry:
                 facts = entry["facts"] or []
                 if not isinstance(facts, list) or any(isinstance(f, dict | list) for f in facts):
                     raise ZooError(f"the facts of {name} must be a list; quote any with a colon")
-                self._facts[species] = tuple(map(str, facts))
+                self._facts[species] = tuple(
+                    _text(f, f"a fact of {name}") for f in facts if f is not None
+                )
 
     def name(self, animal: Animal) -> str:
         return self._names.get(animal.species, animal.name)
@@ -65,6 +71,13 @@ class Guide:
         away = f" · {self._words['distance'].replace('{}', str(metres))}" if metres else ""
         facts = self._facts.get(animal.species, ())
         return self.name(animal) + away, tuple(f"• {fact}" for fact in facts)
+
+
+def _text(value: Any, name: str) -> str:
+    """YAML takes a bare `no` for a switch, and `{}` for a mapping."""
+    if isinstance(value, bool | dict | list):
+        raise ZooError(f"{name} must be text; put it in quotes")
+    return unicodedata.normalize("NFC", str(value))
 
 
 def _mapping(value: Any, name: str) -> dict[str, Any]:

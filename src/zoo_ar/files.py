@@ -1,7 +1,7 @@
 """Where the shipped files are, and how users' files are read and written."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,11 @@ from typing import Any
 import yaml
 
 from zoo_ar.errors import ZooError
+
+LARGEST_YAML, DEEPEST_YAML = 1_000_000, 32
+"""Bytes, also once its aliases are written out; and levels of nesting."""
+TOO_LARGE = f"past the limit of {LARGEST_YAML:,} bytes"
+TOO_DEEP = f"nested past the limit of {DEEPEST_YAML} levels"
 
 
 def shipped(name: str) -> Path:
@@ -23,14 +28,56 @@ def shipped(name: str) -> Path:
 def read_yaml(path: Path) -> dict[Any, Any]:
     """The mapping in a YAML file."""
     try:
-        content = yaml.safe_load(path.read_bytes())
+        with path.open("rb") as file:
+            text = file.read(LARGEST_YAML + 1)
+        if len(text) > LARGEST_YAML:
+            raise ZooError(TOO_LARGE)
+        content = yaml.load(text, _Loader)
     except OSError as error:
-        raise ZooError(f"{path}: {error.strerror}") from None
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise ZooError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(content, dict | None):
-        raise ZooError(f"{path}: expected 'name: value' lines")
-    return content or {}
+        cause = error.strerror
+    except ZooError as error:
+        cause = str(error)
+    except RecursionError:
+        cause = TOO_DEEP
+    except yaml.reader.ReaderError:
+        cause = "not plain text in UTF-8; save it so"
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        cause = f"not valid YAML{line}: {error.problem}"
+        cause += "; the file holds no-break spaces" * ("\xa0".encode() in text)
+    except (ValueError, LookupError, AttributeError) as error:  # Such as a 13th month.
+        cause = f"not valid YAML: {error}"
+    else:
+        if isinstance(content, dict | None):
+            return content or {}
+        cause = "expected 'name: value' lines"
+    raise ZooError(f"{path}: {cause}")
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps to the limits, and refuses a repeated key, of which PyYAML would drop the first."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        pending, size = [(node, 0)], 0
+        while pending:
+            part, depth = pending.pop()
+            size += len(part.value) + 1
+            if size > LARGEST_YAML or depth > DEEPEST_YAML:
+                raise ZooError(TOO_DEEP if depth > DEEPEST_YAML else TOO_LARGE)
+            if isinstance(part, yaml.SequenceNode):
+                pending += [(item, depth + 1) for item in part.value]
+            elif isinstance(part, yaml.MappingNode):
+                pending += [(item, depth + 1) for pair in part.value for item in pair]
+                _refuse_repeats(key for key, _ in part.value if isinstance(key, yaml.ScalarNode))
+        return super().construct_document(node)
+
+
+def _refuse_repeats(keys: Iterable[yaml.ScalarNode]) -> None:
+    seen = set()
+    for key in keys:
+        if key.value in seen and key.value != "<<":
+            raise ZooError(f"line {key.start_mark.line + 1} repeats '{key.value}'; merge the two")
+        seen.add(key.value)
 
 
 @contextmanager

@@ -1,38 +1,72 @@
 """Image files, and crops of images."""
 
 import re
+import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image, ImageOps
 
 from zoo_ar.errors import ZooError
 from zoo_ar.values import Array
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF")
+"""What a file may hold, whatever its name. Some of Pillow's other readers start programs."""
+LONGEST_SIDE = 16384
+ORIENTATION = 0x0112
+
+Image.MAX_IMAGE_PIXELS = LONGEST_SIDE**2
+warnings.filterwarnings("ignore", module="PIL")  # Such as about a camera's own EXIF fields.
+
+
+def refuse_large(name: object, width: int, height: int) -> None:
+    if max(width, height) > LONGEST_SIDE:
+        raise ZooError(
+            f"{name}: {width}×{height} is past the limit of {LONGEST_SIDE} pixels a side"
+        )
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir()
 
 
 def list_images(folder: Path) -> list[Path]:
     """A folder's images in natural order, so that frame2 comes before frame10."""
     if not folder.is_dir():
         raise ZooError(f"{folder}: no such folder")
-    paths = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
-    ]
+    paths = [path for path in sorted(folder.iterdir()) if is_image(path) and path.name[0] != "."]
     if not paths:
-        raise ZooError(f"{folder}: the folder holds no images")
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(24), path.name))
+        raise ZooError(f"{folder}: the folder holds no images ({' '.join(sorted(IMAGE_SUFFIXES))})")
+    return sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(24), p.name.lower()))
 
 
 def read_image(path: Path) -> Array:
-    """An image file as upright 8-bit BGR."""
-    data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
-    if image is None:
-        raise ZooError(f"{path}: not a readable image")
-    return image
+    """An image file as upright 8-bit BGR. What is transparent is black."""
+    with path.open("rb") as file:
+        try:
+            stored = Image.open(file, formats=FORMATS)
+            refuse_large(path, *stored.size)
+            stored.load()
+            turned = stored.getexif().get(ORIENTATION, 1) != 1
+            return _bgr(ImageOps.exif_transpose(stored) if turned else stored)
+        except ZooError:
+            raise
+        except Image.DecompressionBombError:
+            raise ZooError(f"{path}: past the limit of {LONGEST_SIDE} pixels a side") from None
+        except Exception as error:  # The decoders' failures share no narrower base.
+            cause = ": it is cut off" if "truncated" in str(error).lower() else ""
+            raise ZooError(f"{path}: not a readable image{cause}") from None
+
+
+def _bgr(photo: Image.Image) -> Array:
+    if photo.mode.startswith("I"):  # 16-bit grey, which Pillow would clip.
+        return cv2.cvtColor((np.asarray(photo) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    if "A" in photo.getbands() or "transparency" in photo.info:
+        return cv2.cvtColor(np.asarray(photo.convert("RGBA").convert("RGBa")), cv2.COLOR_RGBA2BGR)
+    rgb = photo if photo.mode == "RGB" else photo.convert("RGB")
+    return cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR)
 
 
 def shrink(image: Array, size: tuple[int, int]) -> Array:

@@ -1,20 +1,23 @@
 """Reading videos and image folders as frames, and writing videos."""
 
 import math
-import os
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 
 from zoo_ar.errors import ZooError
-from zoo_ar.images import list_images, read_image
+from zoo_ar.files import whole
+from zoo_ar.images import is_image, list_images, read_image, refuse_large
 from zoo_ar.values import Array, Frame
 
 SIDE_BY_SIDE_ASPECT = 2.5
 """No mono format is this wide: cinema is 2.39 to 1, and a pair of 4:3 eyes is 2.67 to 1."""
+INDEXED = (".mp4", ".m4v", ".mov")
 
 
 class Footage:
@@ -25,33 +28,60 @@ class Footage:
         if not path.exists():
             raise ZooError(f"{path}: no such file or folder")
         self.path, self.fps = path, fps
-        self._images = list_images(path) if path.is_dir() else []
+        self._images = list_images(path) if path.is_dir() else [path] * is_image(path)
         self.count = len(self._images)
         """The number of frames. A video's header may be wrong about it."""
         if not self._images:
-            video = self._open()
+            video = _open(path)
+            sides = (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
+            refuse_large(path, *(int(video.get(side)) for side in sides))
             is_text = video.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi")
             if is_text or not video.grab():
-                raise ZooError(f"{path}: not a readable video or image")
+                cause = "" if is_text else _why_unreadable(path, video)
+                raise ZooError(f"{path}: not a readable video or image{cause}")
             self.count = max(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
             if 0 < video.get(cv2.CAP_PROP_FPS) <= 1000:
                 self.fps = video.get(cv2.CAP_PROP_FPS)
-
-    def _open(self) -> cv2.VideoCapture:
-        video = cv2.VideoCapture(os.fsencode(self.path.absolute()), cv2.CAP_FFMPEG)
-        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        return video
 
     def __iter__(self) -> Iterator[Frame]:
         for index, path in enumerate(self._images):
             yield Frame(index / self.fps, read_image(path), name=path.name)
         if self._images:
             return
-        video, time = self._open(), -math.inf
+        video, time = _open(self.path), -math.inf
+        # OpenCV 4.6, which Jazzy has, turns a phone's upright video the wrong way round.
+        quarter_turn = video.get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
+        upside_down = quarter_turn and cv2.__version__.startswith("4.6.")
         while (image := video.read()[1]) is not None:
             stated = max(video.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0.0)
             time = stated if stated > time else time + 1 / self.fps
-            yield Frame(time, image)
+            yield Frame(time, cv2.rotate(image, cv2.ROTATE_180) if upside_down else image)
+
+
+@contextmanager
+def _alias(path: Path) -> Iterator[str]:
+    """A link with a plain name. OpenCV fails on names that are not UTF-8, and expands %d."""
+    with TemporaryDirectory() as folder:
+        link = Path(folder, "video" + path.suffix.encode("ascii", "ignore").decode())
+        link.symlink_to(path.absolute())
+        yield str(link)
+
+
+def _open(path: Path) -> cv2.VideoCapture:
+    with _alias(path) as name:
+        video = cv2.VideoCapture(name, cv2.CAP_FFMPEG)
+    video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+    return video
+
+
+def _why_unreadable(path: Path, video: cv2.VideoCapture) -> str:
+    with path.open("rb") as file:  # This names a lack of permission.
+        start = file.read(8)
+    if video.isOpened():
+        return ": OpenCV decodes no frame of it; convert it to H.264"
+    if start.endswith(b"ftyp") and path.suffix.lower() in INDEXED:
+        return ": it may have been cut off before the index at its end"
+    return "" if start else ": the file is empty"
 
 
 def split_eyes(frame: Frame, layout: str = "auto") -> Frame:
@@ -65,15 +95,25 @@ def split_eyes(frame: Frame, layout: str = "auto") -> Frame:
 
 
 class VideoWriter:
-    """An MP4 file at a fixed rate. Images are repeated or skipped so that time runs true."""
+    """An MP4 file at a fixed rate. Images are repeated or skipped so that time runs true.
+
+    The file appears when it is closed, if it has any frames.
+    """
 
     LONGEST_GAP = 2.0
 
     def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
         codec = cv2.VideoWriter.fourcc(*"mp4v")
-        self._file = cv2.VideoWriter(os.fsencode(path.absolute()), cv2.CAP_FFMPEG, codec, fps, size)
-        if not self._file.isOpened():
-            raise ZooError(f"{path}: cannot write a video there; give a writable .mp4 path")
+        with ExitStack() as stack:
+            try:
+                self._draft = stack.enter_context(whole(path))
+            except OSError as error:
+                raise ZooError(f"{path}: cannot write a video there: {error.strerror}") from None
+            with _alias(self._draft) as name:
+                self._file = cv2.VideoWriter(name, cv2.CAP_FFMPEG, codec, fps, size)
+            if not self._file.isOpened():
+                raise ZooError(f"{path}: cannot write a video there; give a writable .mp4 path")
+            self._path, self._stack = path, stack.pop_all()
         self._period, self._due = 1 / fps, -math.inf
 
     def wants(self, time: float) -> bool:
@@ -87,4 +127,11 @@ class VideoWriter:
             self._due += self._period
 
     def close(self) -> None:
+        if not self._file.isOpened():
+            return
         self._file.release()
+        with suppress(EOFError), self._stack:
+            if self._due == -math.inf:
+                raise EOFError  # No frame came, so the draft is dropped.
+            if not _open(self._draft).grab():  # OpenCV does not report a failed write.
+                raise ZooError(f"{self._path}: the video could not be written; is the disk full?")

@@ -1,7 +1,8 @@
 """Videos with labelled actions: a folder with a labels.csv."""
 
-import csv
+import difflib
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,10 +13,13 @@ from cascade_node.actions import ActionReader, Evidence
 from cascade_node.models import Models
 from zoo_ar import boxes
 from zoo_ar.errors import ZooError
-from zoo_ar.values import Animal, Array
+from zoo_ar.settings import refuse_unknown
+from zoo_ar.values import ACTIONS, DIRECTIONS, Animal, Array
 from zoo_ar.video import Footage, split_eyes
 from zoo_tools.pipeline import Pipeline
+from zoo_tools.sheets import Row, plain, read_sheet
 
+COLUMNS = ("clip", "scene", "species", "start_s", "end_s", "action", "direction")
 SETTLING = 1.0
 """Seconds at the start of a segment that are not scored."""
 CENTRED = "kabr_"
@@ -66,18 +70,41 @@ class Viewing:
 def read_segments(folder: Path) -> dict[Path, list[Segment]]:
     """The labelled segments of each clip."""
     path, clips = folder / "labels.csv", dict[Path, list[Segment]]()
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        for line, row in enumerate(csv.DictReader(file), 2):
-            try:
-                start, end = float(row["start_s"]), float(row["end_s"])
-                clip, doing = folder / row["clip"], (row["action"], row["direction"])
-                segment = Segment(clip, row["scene"], row["species"], start, end, *doing)
-            except KeyError as error:
-                raise ZooError(f"{path}: there is no column {error}") from None
-            except (TypeError, ValueError):
-                raise ZooError(f"{path}, line {line}: start_s and end_s must be numbers") from None
-            clips.setdefault(segment.clip, []).append(segment)
+    scenes, actions = dict[str, str](), {*ACTIONS, "other"}
+    files = {plain(file.name): file for file in folder.iterdir()}
+    for row in read_sheet(path, COLUMNS):
+        start, end = row.number("start_s"), row.number("end_s")
+        if not 0 <= start < end:
+            raise row.fault("start_s must be 0 or more, and end_s later")
+        if not (row["clip"] and row["scene"]):
+            raise row.fault("clip and scene must not be empty")
+        species, action, direction = read_labels(row)
+        # Not an error, as a keeper may teach "nesting".
+        if action not in actions and (close := difflib.get_close_matches(action, ACTIONS, 1)):
+            note = f"'{action}' is not a built-in action; did you mean '{close[0]}'?"
+            print(row.fault(note), file=sys.stderr)
+        actions.add(action)
+        clip = files.get(row["clip"]) or folder / row["clip"].replace("\\", "/")
+        scene = scenes.setdefault(row["scene"].lower(), row["scene"])
+        clips.setdefault(clip, []).append(
+            Segment(clip, scene, species, start, end, action, direction)
+        )
+    if not clips:
+        raise ZooError(f"{path}: there are no rows under the header")
     return clips
+
+
+def read_labels(row: Row) -> tuple[str, str, str]:
+    """A row's species, action and direction, spelt as the pipeline spells them."""
+    species, action, direction = (
+        row.get(name, "").lower().replace("_", " ").split()
+        for name in ("species", "action", "direction")
+    )
+    try:
+        refuse_unknown([" ".join(direction)] if direction else [], DIRECTIONS, "direction")
+    except ZooError as error:
+        raise row.fault(error) from None
+    return "_".join(species), " ".join(action), " ".join(direction)
 
 
 def list_videos(folder: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """The environment that the nodes run in: private, fast, and not fighting over cores."""
 
+import importlib.util
 from collections.abc import Mapping
 
 from zoo_ar.files import shipped
@@ -16,6 +17,24 @@ TUNING = {
     "LP_NUM_THREADS": "0",
     "PYTHONUNBUFFERED": "1",
 }
+
+ROS_PACKAGES = (
+    *("rclpy", "diagnostic_msgs", "geometry_msgs", "rosgraph_msgs", "sensor_msgs", "std_srvs"),
+    *("tf2_msgs", "vision_msgs", "visualization_msgs"),
+)
+
+
+def missing_ros(current: Mapping[str, str]) -> str:
+    """What the live graph lacks and how to get it, or nothing."""
+    missing = [name for name in ROS_PACKAGES if not importlib.util.find_spec(name)]
+    if not missing:
+        return ""
+    remedy = "source a ROS 2 install, or run 'pip install ./standalone' in zoo_ar's folder"
+    if distro := current.get("ROS_DISTRO"):
+        packages = (f"ros-{distro}-{name.replace('_', '-')}" for name in missing)
+        remedy = f"run 'sudo apt install {' '.join(packages)}', and use the Python that ROS uses"
+    needs = "ROS 2" if "rclpy" in missing else ", ".join(missing)
+    return f"the live graph needs {needs}: {remedy}"
 
 
 def node_environment(current: Mapping[str, str], network: bool) -> dict[str, str]:

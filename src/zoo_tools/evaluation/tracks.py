@@ -1,20 +1,23 @@
 """Reads boxes over time, ours or anyone's, as results or as ground truth."""
 
-import csv
-import itertools
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from zoo_ar.bags.files import is_bag
-from zoo_ar.errors import ZooError
 from zoo_ar.values import UNKNOWN_SPECIES, Animal
+from zoo_tools.clips import read_labels
 from zoo_tools.evaluation.bag_rows import bag_rows
 from zoo_tools.evaluation.settings import BagResultsSettings
+from zoo_tools.report.tables import COLUMNS, from_text
+from zoo_tools.sheets import Row, read_sheet
 
-MOT_COLUMNS = ("frame", "track_id", "x", "y", "width", "height", "score")
+MOT_FRAME = "MOT's frame"
+MOT_COLUMNS = (MOT_FRAME, "track_id", "x", "y", "width", "height", "score")
+CORNERS = ("x0", "y0", "x1", "y1")
 NO_ID = -1
+MOST_BOXES = 2000
+"""In one frame."""
 
 
 @dataclass
@@ -32,53 +35,39 @@ class Tracks:
 def read_tracks(path: Path, bags: BagResultsSettings | None = None) -> Tracks:
     """A detections.csv, a MOT file, a bag, or one animal's boxes as frame,x0,y0,x1,y1."""
     tracks = Tracks()
-    rows = bag_rows(path, bags or BagResultsSettings()) if is_bag(path) else _rows(path)
-    try:
-        for line, row in rows:
-            try:
-                frame, animal = _parse(row)
-            except KeyError as error:
-                raise ZooError(f"{path}, line {line}: there is no column {error}") from None
-            except (ValueError, OverflowError):
-                raise ZooError(
-                    f"{path}, line {line}: the frame, id, box and scores must be numbers, "
-                    "and sizes not negative"
-                ) from None
-            animals = tracks.frames.setdefault(frame, [])
-            if animal.track_id != NO_ID and any(a.track_id == animal.track_id for a in animals):
-                raise ZooError(f"{path}, line {line}: this frame has that id already")
-            animals.append(animal)
-            if row.get("image"):
-                tracks.images[frame] = row["image"]
-    except (UnicodeDecodeError, csv.Error):
-        raise ZooError(f"{path}: not a CSV or MOT text file") from None
+    for row in _rows(path, bags or BagResultsSettings()):
+        frame, animal = _parse(row)
+        animals = tracks.frames.setdefault(frame, [])
+        if animal.track_id != NO_ID and any(a.track_id == animal.track_id for a in animals):
+            raise row.fault("this frame has that id already")
+        if len(animals) == MOST_BOXES:
+            raise row.fault(f"this frame is past the limit of {MOST_BOXES:,} boxes")
+        animals.append(animal)
+        if row.get("image"):
+            tracks.images[frame] = from_text(row["image"])
     return tracks
 
 
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        first = file.readline()
-        lines = itertools.chain([first], file)
-        cells = csv.reader(lines) if "," in first or not first.strip() else map(str.split, lines)
-        rows = ((line, [c.strip() for c in row]) for line, row in enumerate(cells, 1) if any(row))
-        names = next(rows)[1] if "frame" in first.lower() else None
-        for line, row in rows:
-            columns = [name.lower() for name in names or MOT_COLUMNS]
-            yield line, {**dict(zip(columns, row, strict=False)), "mot": "" if names else "1"}
+def _rows(path: Path, bags: BagResultsSettings) -> Iterator[Row]:
+    if is_bag(path):
+        return (Row(cells, f"{path}, message {count}") for count, cells in bag_rows(path, bags))
+    return read_sheet(path, COLUMNS[:1], (*COLUMNS[1:], *CORNERS), headless=MOT_COLUMNS)
 
 
-def _parse(row: dict[str, str]) -> tuple[int, Animal]:
-    origin = 1 if row["mot"] else 0  # MOT counts frames and pixels from 1.
+def _parse(row: Row) -> tuple[int, Animal]:
+    origin = int(MOT_FRAME in row)  # MOT counts frames and pixels from 1.
+    frame = row.whole_number(MOT_FRAME if origin else "frame") - origin
+    if frame < 0:
+        raise row.fault(f"{'MOT' if origin else 'a CSV'} counts frames from {origin}")
     if "x0" in row:
-        x0, y0, x1, y1 = (float(row[name]) for name in ("x0", "y0", "x1", "y1"))
+        x0, y0, x1, y1 = map(row.number, CORNERS)
     else:
-        x0, y0 = float(row["x"]) - origin, float(row["y"]) - origin
-        x1, y1 = x0 + float(row["width"]), y0 + float(row["height"])
-    scores = [float(row.get(name) or 1) for name in ("score", "species_score", "action_score")]
-    if not all(map(math.isfinite, (x0, y0, x1, y1, *scores))) or x1 < x0 or y1 < y0:
-        raise ValueError
-    track = int(float(row.get("track_id") or (1 if "x0" in row else NO_ID)))
-    species = row.get("species", "").lower().replace(" ", "_") or UNKNOWN_SPECIES
-    doing = (row.get("action", "").lower().replace("_", " "), row.get("direction", "").lower())
-    animal = Animal(track, (x0, y0, x1, y1), scores[0], species, scores[1], *doing, scores[2])
-    return int(float(row["frame"])) - origin, animal
+        x0, y0 = row.number("x") - origin, row.number("y") - origin
+        x1, y1 = x0 + row.number("width"), y0 + row.number("height")
+    if x1 < x0 or y1 < y0:
+        raise row.fault("the box has a negative size")
+    scores = [row.number(name, 1.0) for name in ("score", "species_score", "action_score")]
+    track = row.whole_number("track_id", 1 if "x0" in row else NO_ID)
+    species, action, direction = read_labels(row)
+    box, species = (x0, y0, x1, y1), species or UNKNOWN_SPECIES
+    return frame, Animal(track, box, scores[0], species, scores[1], action, direction, scores[2])

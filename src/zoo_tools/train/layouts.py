@@ -12,8 +12,12 @@ from zoo_ar import boxes
 from zoo_ar.errors import ZooError
 from zoo_ar.files import read_yaml
 from zoo_ar.images import list_images
+from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import Array
+from zoo_tools.sheets import plain
 
+KEYS = ("path", "train", "val", "test", "names", "not_animals", "kpt_shape")
+"""Those of data.yaml that are read. Exports add others, which are left alone."""
 SPELLINGS = {"val": ("val", "valid", "validation")}
 COCO_ANIMALS = "bird cat dog horse sheep cow elephant bear zebra giraffe"
 NOT_ANIMALS = """
@@ -39,12 +43,21 @@ class Entry:
 
 def find_photos(root: Path, split: str) -> list[Entry]:
     """The photos of a split, such as train. The list is empty if there is no such split."""
-    described = sorted(root.glob("*.y*ml"), key=lambda path: (path.stem != "data", path))
+    described = sorted(root.glob("[!.]*.[yY]*[lL]"), key=lambda path: (path.stem != "data", path))
     about = read_yaml(described[0]) if described else {}
+    if about.keys() & KEYS:
+        absent = (key for key in KEYS if key not in about)
+        refuse_unknown(
+            about.keys() - KEYS, absent, f"key in {described[0]}:", only_near_misses=True
+        )
     try:
         names = about.get("names") or []
+        if str in (type(names), type(about.get("not_animals"))):
+            raise TypeError
         names = dict(names.items() if isinstance(names, dict) else enumerate(names))
-        names = {int(number): _plain(name) for number, name in names.items()}
+        names = {
+            int(number): _plain("" if name is None else name) for number, name in names.items()
+        }
         refused = {*NOT_ANIMALS.split(), *map(_plain, about.get("not_animals") or [])}
     except (TypeError, ValueError):
         raise ZooError(f"{described[0]}: names and not_animals must be lists of classes") from None
@@ -63,7 +76,7 @@ def find_photos(root: Path, split: str) -> list[Entry]:
 
 
 def _plain(name: object) -> str:
-    return str(name).strip().lower().replace(" ", "_")
+    return plain(str(name)).lower().replace(" ", "_")
 
 
 def _counts(name: str, refused: Collection[str]) -> bool:
@@ -125,6 +138,8 @@ def _yolo(path: Path, names: dict[int, str], refused: Collection[str], posed: bo
                 f"{files[0]}, line {number}: expected 'class x y width height' or a polygon, "
                 "in shares of the photo"
             ) from None
+        if names and not name:
+            raise ZooError(f"{files[0]}, line {number}: data.yaml names no class {kind:g}")
         if _counts(name, refused) and (boxes.sizes(box) > 0).all():
             entry.boxes.append(box)
             entry.species.append(name)
@@ -159,6 +174,6 @@ def _coco(root: Path, file: Path, refused: Collection[str]) -> list[Entry]:
                 entry.species.extend([] if mark.get("iscrowd") else [name])
     except KeyError as error:
         raise ZooError(f"{file}: not COCO annotations, as it lacks {error}") from None
-    except (ValueError, TypeError, AttributeError):
+    except (ValueError, TypeError, AttributeError, RecursionError):
         raise ZooError(f"{file}: not COCO annotations") from None
     return list(entries.values())

@@ -1,0 +1,169 @@
+"""Videos and photos as phones and cameras save them. media/make.sh writes the videos."""
+
+import os
+import resource
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from cascade_node.cascade import Cascade
+from cascade_node.settings import CascadeSettings
+from zoo_ar.errors import ZooError
+from zoo_ar.files import whole
+from zoo_ar.images import list_images, read_image
+from zoo_ar.video import Footage, VideoWriter
+from zoo_tools.inputs import open_input
+from zoo_tools.pipeline import Pipeline
+
+MEDIA = Path(__file__).parent / "media"
+PICTURE = np.kron(np.random.default_rng(0).integers(0, 256, (2, 3, 3)), np.ones((16, 16, 1)))
+PICTURE = PICTURE.astype(np.uint8)
+GREY = PICTURE[..., 0]
+FILE_SIZE = resource.RLIMIT_FSIZE
+
+
+def red_corner(image):
+    corners = {"top left": (3, 3), "top right": (3, -3), "bottom left": (-3, 3)}
+    (name,) = (n for n, at in (corners | {"bottom right": (-3, -3)}).items() if image[at][2] > 128)
+    return name
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "size", "corner"),
+    [
+        ("hevc.mov", 20, (96, 64), "top left"),
+        ("hevc_10_bits.mov", 20, (96, 64), "top left"),
+        ("turned_90.mov", 20, (64, 96), "bottom left"),
+        ("turned_180.mov", 20, (96, 64), "bottom right"),
+        ("turned_270.mov", 20, (64, 96), "top right"),
+        ("odd_size.webm", 20, (97, 63), "top left"),
+        ("one_frame.mp4", 1, (96, 64), "top left"),
+        ("late_start.ts", 20, (96, 64), "top left"),
+    ],
+)
+def test_a_video_is_read_as_a_player_shows_it(name, count, size, corner):
+    frames = list(Footage(MEDIA / name))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(count) / 10)
+    assert {(f.left.shape[1::-1], red_corner(f.left)) for f in frames} == {(size, corner)}
+
+
+@pytest.mark.parametrize("name", ["variable_rate.mp4", "variable_rate.mkv"])
+def test_each_frame_keeps_its_own_time(name):
+    times = [frame.time for frame in Footage(MEDIA / name)]
+    assert len(times) == 13 and all(np.diff(times) > 0)
+    assert times[8:11] == pytest.approx([0.8, 0.9, 1.2])
+
+
+@pytest.mark.parametrize("name", ["zoo é 動物.MOV", "100%d.mov", "http:x.mov", b"caf\xe9.mov"])
+def test_any_name_is_read_and_written(tmp_path, name):
+    source = Path(shutil.copy(MEDIA / "hevc.mov", tmp_path / os.fsdecode(name)))
+    target = source.with_suffix("") / source.name
+    with closing(VideoWriter(target, (96, 64), 10)) as video:
+        for frame in Footage(source):
+            video.write(frame.time, frame.left)
+    assert len(list(Footage(target))) == 20
+
+
+def test_a_cut_off_video_gives_what_it_has_or_says_why_not(tmp_path):
+    path = tmp_path / "cut.mp4"
+    path.write_bytes((MEDIA / "index_first.mp4").read_bytes()[:-1000])
+    assert 5 < len(list(Footage(path))) < 20
+    for length, cause in [(500, "cut off before the index"), (0, "the file is empty")]:
+        path.write_bytes((MEDIA / "hevc.mov").read_bytes()[:length])
+        with pytest.raises(ZooError, match=cause):
+            Footage(path)
+
+
+@pytest.mark.parametrize("suffix", [".JPG", ".png", ".webp"])
+@pytest.mark.parametrize(
+    ("orientation", "stored"),
+    [(2, np.fliplr), (3, lambda i: np.rot90(i, 2)), (6, np.rot90), (8, lambda i: np.rot90(i, -1))],
+)
+def test_a_photo_stands_as_its_exif_says(tmp_path, suffix, orientation, stored):
+    exif, path = Image.Exif(), tmp_path / f"a{suffix}"
+    exif[0x0112] = orientation
+    photo = Image.fromarray(np.ascontiguousarray(stored(PICTURE[..., ::-1])))
+    photo.save(path, exif=exif.tobytes(), quality=100, subsampling=0, lossless=True)
+    (frame,) = Footage(path)
+    assert cv2.absdiff(frame.left, PICTURE).max() <= 3
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tiff"])
+@pytest.mark.parametrize(
+    ("stored", "seen"),
+    [
+        (GREY, np.dstack([GREY] * 3)),
+        (GREY * np.uint16(257), np.dstack([GREY] * 3)),
+        (PICTURE * np.uint16(257), PICTURE),
+        (np.dstack([PICTURE, np.full_like(GREY, 255)]), PICTURE),
+        (np.dstack([PICTURE, (GREY > 99) * np.uint8(255)]), PICTURE * (GREY > 99)[..., None]),
+    ],
+    ids=["grey", "16-bit grey", "16 bits", "opaque", "cut out"],
+)
+def test_any_depth_and_channels_become_bgr(tmp_path, suffix, stored, seen):
+    cv2.imwrite(str(tmp_path / f"a{suffix}"), stored)
+    image = read_image(tmp_path / f"a{suffix}")
+    assert image.dtype == np.uint8 and np.array_equal(image, seen)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+def test_a_cut_off_photo_is_named_once(tmp_path, suffix, capfd):
+    noise = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    (tmp_path / "a.jpg").write_bytes(cv2.imencode(suffix, noise)[1].tobytes()[:2000])
+    with pytest.raises(ZooError, match=r"a\.jpg: not a readable image: it is cut off"):
+        read_image(tmp_path / "a.jpg")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_folder_is_read_in_natural_order_past_stray_files(tmp_path):
+    for stray in ("._frame1.jpg", ".DS_Store", "Thumbs.db", "frame2.JPG.xmp", "IMG_1.HEIC"):
+        (tmp_path / stray).touch()
+    (tmp_path / "old.jpg").mkdir()
+    with pytest.raises(ZooError, match=r"holds no images \(.*\.jpg"):
+        list_images(tmp_path)
+    names = ["frame1.png", "frame2.JPG", "Frame10.jpeg", "frame 動物.jpg"]
+    for name in names:
+        (tmp_path / name).touch()
+    assert [path.name for path in list_images(tmp_path)] == [names[3], *names[:3]]
+
+
+def test_the_pipeline_takes_frames_of_any_shape(tmp_path):
+    for index, size in enumerate([(1, 1), (3, 2), (97, 63), (2001, 1), (5, 999)]):
+        for copy in "ab":
+            cv2.imwrite(str(tmp_path / f"{index}{copy}.png"), cv2.resize(PICTURE, size))
+    results = open_input(tmp_path).run(Pipeline(Cascade(CascadeSettings())))
+    assert [animals for _, animals in results] == [[]] * 10
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    (tmp_path / "a.csv").write_text("old")
+    with pytest.raises(KeyboardInterrupt), whole(tmp_path / "a.csv") as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_video_appears_only_once_it_is_whole(tmp_path):
+    VideoWriter(tmp_path / "no frames.mp4", (48, 32), 10).close()
+    with closing(VideoWriter(tmp_path / "a.mp4", (48, 32), 10)) as video:
+        video.write(0, PICTURE)
+        assert not (tmp_path / "a.mp4").exists()
+    assert list(tmp_path.iterdir()) == [tmp_path / "a.mp4"]
+
+
+def test_a_video_that_does_not_fit_on_the_disk_is_an_error(tmp_path):
+    video, limits = VideoWriter(tmp_path / "a.mp4", (48, 32), 10), resource.getrlimit(FILE_SIZE)
+    for index in range(20):
+        video.write(index / 10, np.roll(PICTURE, index * 5))
+    resource.setrlimit(FILE_SIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(ZooError, match="is the disk full"):
+            video.close()
+    finally:
+        resource.setrlimit(FILE_SIZE, limits)
+    assert not any(tmp_path.iterdir())
