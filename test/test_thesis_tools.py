@@ -81,7 +81,8 @@ def test_weizmann_leaves_each_person_out_and_keeps_its_results(tmp_path, capsys)
     command = ("experiments", tmp_path, "--out", tmp_path / "out", "--parts", "weizmann")
     assert thesis(*command) == 0
     assert list(tables(tmp_path / "out/weizmann.json")) == [
-        f"Weizmann, {recipe}: 36 of 36 windows, 100.0%" for recipe in ("thesis", "default")
+        f"Weizmann, {method}: 36 of 36 windows, 100.0%"
+        for method in ("thesis", "default, motion", "default, motion and appearance")
     ]
     (tmp_path / "out/weizmann.md").write_text("my notes")
     assert thesis(*command) == 0

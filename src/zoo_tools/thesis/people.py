@@ -77,13 +77,16 @@ class Performance:
         return descriptors
 
 
-def fit_default(samples: list[Sample]) -> Linear:
-    """An SVM with any classes on the default recipe's motion descriptors.
+def fit_default(samples: list[Sample], appearance: int = 0) -> Linear:
+    """An SVM on the default recipe's motion descriptor and `appearance` further features.
 
-    The HOG as a whole gets the same variance as the speeds, so that there is no weight to tune.
+    HOG, speeds and appearance get the same variance, so that there are no weights to tune.
     """
     deviation = np.std([sample.features for sample in samples], 0) + 1e-6
-    hog, speeds = np.split(deviation, [HOG_LENGTH])
-    scale = np.full(len(deviation), 1 / np.linalg.norm(hog))
-    scale[HOG_LENGTH:] = 1 / ((speeds + 1e-3) * np.sqrt(len(speeds)))
-    return fit_head(samples, cost=1.0, scale=scale, folds=1)
+    hog, speeds, looks = np.split(deviation, [HOG_LENGTH, len(deviation) - appearance])
+    lengths = (
+        np.full(len(hog), np.linalg.norm(hog)),
+        (speeds + 1e-3) * np.sqrt(len(speeds)),
+        np.full(len(looks), np.linalg.norm(looks)),
+    )
+    return fit_head(samples, cost=1.0, scale=1 / np.concatenate(lengths), folds=1)

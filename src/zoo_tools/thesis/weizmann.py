@@ -10,8 +10,11 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 from tqdm import tqdm
 
+from cascade_node.appearance import Features
+from cascade_node.models import FEATURES
 from cascade_node.thesis.hog import action_hog
 from zoo_ar.errors import ZooError
+from zoo_ar.files import shipped
 from zoo_ar.values import Array
 from zoo_ar.video import Footage
 from zoo_tools.thesis.people import PEOPLE, Performance, fit_default
@@ -20,17 +23,23 @@ from zoo_tools.thesis.takes import fit_actions
 from zoo_tools.train.svm import Sample
 
 WINDOW = 10
+LOOK_STEP = 4
+"""Frames between looks at the appearance, as for a new track at 25 frames a second."""
 MAPS_PER_TAKE = 10
 
 
 def weizmann(folder: Path, recipes: Sequence[str]) -> Iterator[Table]:
     performances = list(read_weizmann(folder))
-    actions = sorted({performance.action for performance in performances})
-    for recipe in recipes:
-        pairs = list((_thesis if recipe == "thesis" else _default)(performances))
-        right = sum(true == given for true, given in pairs)
-        title = f"Weizmann, {recipe}: {right} of {len(pairs)} windows, {right / len(pairs):.1%}"
-        yield confusion(title, pairs, actions)
+    if "thesis" in recipes:
+        yield _table("thesis", list(_thesis(performances)))
+    if "default" in recipes:
+        yield from _default(performances)
+
+
+def _table(method: str, pairs: list[tuple[str, str]]) -> Table:
+    right = sum(true == given for true, given in pairs)
+    title = f"Weizmann, {method}: {right} of {len(pairs)} windows, {right / len(pairs):.1%}"
+    return confusion(title, pairs, sorted({true for true, _ in pairs}))
 
 
 def read_weizmann(folder: Path) -> Iterator[Performance]:
@@ -60,15 +69,24 @@ def _box(mask: Array) -> Array:
     return np.array([x, y, x + width, y + height], float)
 
 
-def _default(performances: list[Performance]) -> Iterator[tuple[str, str]]:
-    samples = []
+def _default(performances: list[Performance]) -> Iterator[Table]:
+    """On motion alone, and with the appearance features that stage 2 has as well."""
+    features, moving, seen = Features(shipped("models") / FEATURES), [], []
     for one in tqdm(performances, "Weizmann, default", unit="video", disable=None):
-        paces = one.paces()
+        paces, frames = one.paces(), range(1, len(one.frames), LOOK_STEP)
+        looks = {index: features(one.frames[index].left, one.boxes[index]) for index in frames}
         for start in range(len(one.frames) - WINDOW):
-            [descriptor] = one.motions(paces, start, [start + WINDOW])
-            samples.append(Sample(descriptor, one.action, one.person))
+            [motion] = one.motions(paces, start, [start + WINDOW])
+            look = np.mean([looks[index] for index in looks if 0 < index - start <= WINDOW], 0)
+            moving.append(Sample(motion, one.action, one.person))
+            seen.append(Sample(np.append(motion, look), one.action, one.person))
+    yield _table("default, motion", list(_leave_out(moving, 0)))
+    yield _table("default, motion and appearance", list(_leave_out(seen, len(look))))
+
+
+def _leave_out(samples: list[Sample], appearance: int) -> Iterator[tuple[str, str]]:
     for person in sorted({sample.group for sample in samples}):
-        head = fit_default([sample for sample in samples if sample.group != person])
+        head = fit_default([sample for sample in samples if sample.group != person], appearance)
         for sample in (sample for sample in samples if sample.group == person):
             yield sample.label, head.classes[head.margins(sample.features).argmax()]
 
