@@ -17,7 +17,7 @@ from zoo_tools.evaluation.tracks import read_tracks
 from zoo_tools.metrics import Ranking, merge, rank, reliability, rows_of
 from zoo_tools.train.photos import Photo, read_photos
 
-LOWEST_SCORE = 0.1
+LOWEST_SCORE = 0.005
 """Both detectors are cut off here."""
 OURS, PEER, PEER_PIXELS = "zoo_ar", "DETR", 640 * 480
 ALLOWED_ALARMS = 0.05
@@ -50,7 +50,7 @@ def score_photos(bench: Bench, report: Report) -> None:
         add_precision(report, key, f"AP at IoU {overlap} on {split}", rankings, overlap == 0.5)
 
     everything = [r for split in sets for r in _rank(found[split], sets[split], 0.5)]
-    tables = [reliability(ranking.scores, ranking.hits) for ranking in everything]
+    tables = [reliability(r.scores[r.scores >= 0.1], r.hits[r.scores >= 0.1]) for r in everything]
     report.add_calibration("photos.calibration", "detection scores", tables)
     for split, photos in sets.items():
         rows = [rows_of(animals) for animals in shown[split]]
@@ -170,8 +170,7 @@ def _on_clip(bench: Bench, clip: Path) -> list[list[Array]]:
 
 
 def _peer(_: Bench, image: Array) -> Array:
-    found = _teacher().detect(image, PEER_PIXELS)
-    return found[found[:, 4] >= LOWEST_SCORE]
+    return _teacher().detect(image, PEER_PIXELS, LOWEST_SCORE)
 
 
 @cache
