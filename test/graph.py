@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -57,6 +57,14 @@ class Graph:
         self.processes.append(process)
         return process
 
+    def call(self, kind, service, request):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        answer = client.call_async(request)
+        self.until(answer.done)
+        self.node.destroy_client(client)
+        return answer.result()
+
     def launch(self, *arguments):
         return self.start([*ZOO_AR, "launch", "display:=none", *arguments])
 
@@ -99,7 +107,10 @@ def running_graph():
 def children(process):
     """The nodes of a launcher, by name, as process ids."""
     ids = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    words = {pid: Path(f"/proc/{pid}/cmdline").read_text().split("\0") for pid in ids}
+    words = {}
+    for pid in ids:
+        with suppress(OSError):  # It has just ended.
+            words[pid] = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
     return {command[2]: int(pid) for pid, command in words.items() if len(command) > 2}
 
 

@@ -182,7 +182,7 @@ def test_by_default_the_graph_listens_on_loopback_alone(graph, zoo_video):
 )
 def test_bad_input_ends_with_one_line(graph, tmp_path, argument, cause):
     (tmp_path / "broken.mp4").write_bytes(bytes(range(256)) * 9)
-    command = [*ZOO_AR, "launch", "display:=none", argument.format(tmp_path)]
+    command = [*ZOO_AR, "launch", "display:=none", "log_level:=warn", argument.format(tmp_path)]
     result = subprocess.run(
         command, env=graph.environment, capture_output=True, text=True, timeout=90
     )

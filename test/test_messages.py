@@ -87,6 +87,14 @@ def test_animals_survive_the_wire():
     assert (second.label, second.score, second.range) == ("Animal", 0.6, None)
 
 
+def test_a_region_of_interest_moves_the_principal_point():
+    info, lens = sensors.info_message(Camera.pinhole(65, 49, 55), HEADER), sensors.Lens("image")
+    lens.store(info)
+    info.roi.x_offset, info.roi.y_offset, info.roi.width, info.roi.height = 10, 4, 32, 24
+    lens.store(sent(info))
+    assert (lens.told.size, lens.told.matrix[:2, 2].tolist()) == ((32, 24), [22, 20])
+
+
 def test_calibration_survives_the_wire_and_its_absence_is_marked():
     right = sensors.read_info(
         sent(sensors.info_message(Camera.pinhole(64, 48, 55, 0.06), HEADER)), False

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cascade_node.cuts import CutWatch
+from cascade_node.detector import MOST_CANDIDATES
 from cascade_node.models import Models
 from cascade_node.moment import Moment
 from cascade_node.recipe import DefaultRecipe
@@ -48,6 +49,11 @@ class Cascade:
         self._still_ids = itertools.count(1)
         self._last: tuple[float, Flow | None, Camera] | None = None
 
+    def forget(self) -> None:
+        """The next frame does not follow from the last. Its animals get ids not used before."""
+        self._tracker.reset()
+        self._last = None
+
     def update(
         self,
         frame: Frame,
@@ -61,9 +67,12 @@ class Cascade:
         `proposals` are another detector's boxes and scores, in place of ours.
         """
         self.reflect()
-        if self._last and (frame.time <= self._last[0] or self._last[2].width != camera.width):
-            self._tracker.reset()
-            self._last = None
+        if self._last and frame.time <= self._last[0]:  # A bag has looped.
+            poses = self.prior.poses
+            self.reset()
+            self.prior.poses = poses
+        elif self._last and self._last[2].size != camera.size:
+            self.forget()
         start, last_flow, _ = self._last or (frame.time, None, camera)
         self._last, elapsed = (frame.time, flow, camera), frame.time - start
         if flow and last_flow:
@@ -132,7 +141,8 @@ def _usable(proposals: Array, camera: Camera) -> Array:
     found = np.column_stack(
         [boxes.clip(proposals[:, :4], camera.width, camera.height), proposals[:, 4]]
     )
-    return found[boxes.sizes(found).min(1) >= 2]
+    found = found[boxes.sizes(found).min(1) >= 2]
+    return found[np.argsort(-found[:, 4], kind="stable")[:MOST_CANDIDATES]]
 
 
 def _zoom(step: Array, turn: Array, camera: Camera) -> float:

@@ -1,5 +1,6 @@
 """Pairs the parts of a frame by stamp, and hands out only the newest whole one."""
 
+from collections import deque
 from typing import Generic, TypeVar
 
 from zoo_ar.values import EYE_GAP, Array, Flow, Frame
@@ -15,7 +16,7 @@ PROPOSAL_PATIENCE = 2.0
 
 
 class Inbox(Generic[Tag]):
-    """Fill the dictionaries by stamp. A left image comes with a tag, such as its header."""
+    """Holds the parts by stamp. A left image comes with a tag, such as its header."""
 
     def __init__(self) -> None:
         self.left: dict[float, tuple[Tag, Array]] = {}
@@ -25,7 +26,28 @@ class Inbox(Generic[Tag]):
         self.dropped = 0
         self._proposals: dict[float, Array] = {}
         self._unpaired = 0
-        self._taken = self._proposed = float("-inf")
+        self._taken = self._proposed = self._newest = float("-inf")
+        self._rights = deque([self._newest] * 2, maxlen=2)
+
+    def add_left(self, stamp: float, tag: Tag, image: Array) -> None:
+        """One that is not later than the last is a new start."""
+        if stamp <= self._newest:
+            self.dropped += len(self.left)
+            self.left, self._taken = {}, float("-inf")
+        self.left[stamp], self._newest = (tag, image), stamp
+
+    def add_right(self, stamp: float, image: Array) -> None:
+        self.right[stamp] = image
+        self._rights.append(stamp)
+
+    def adopt(self, stuck: float) -> None:
+        """Where all stamps are the same, what carries that stamp belongs to the newest image."""
+        for part in (self.fields, self.motions):
+            if stuck in part:
+                part[self._newest] = part.pop(stuck)
+        self.right.pop(stuck, None)  # It may be a frame old, which would give a wrong range.
+        if stuck in self._proposals:
+            self.propose(self._newest, self._proposals.pop(stuck))
 
     def propose(self, stamp: float, found: Array) -> None:
         self._proposals[stamp], self._proposed = found, stamp
@@ -38,6 +60,8 @@ class Inbox(Generic[Tag]):
         ready = arrivals = list(self.left)
         if arrivals and abs(arrivals[-1] - self._proposed) < PROPOSAL_PATIENCE:
             ready = [stamp for stamp in arrivals if stamp in self._proposals]
+        if ready and self._twin_is_due(ready[-1]):
+            ready = ready[:-1]
         whole = [stamp for stamp in ready if stamp in self.fields and stamp in self.motions]
         if not ready or (not whole and self._unpaired + len(ready) <= FLOW_PATIENCE):
             return None
@@ -53,8 +77,13 @@ class Inbox(Generic[Tag]):
             frame = Frame(stamp, image, self.right[other], other - stamp)
         return tag, frame, flow, self._proposals.get(stamp)
 
+    def _twin_is_due(self, stamp: float) -> bool:
+        """Whether the right eye's next picture, which is still to come, goes with this one."""
+        before, last = self._rights
+        return stamp - last > EYE_GAP / 4 and 0.6 < (stamp - last) / (last - before or 1e-9) < 1.5
+
     def _forget(self) -> None:
-        """Drop what the last frame has overtaken. A jump back of a second is a new start."""
+        """Drop what the last frame has overtaken. What is a second older may be a new start."""
         for part in (self.left, self.right, self.fields, self.motions, self._proposals):
             stamps = list(part)
             for stamp in {*stamps[:-KEPT], *(s for s in stamps if 0 <= self._taken - s < 1)}:

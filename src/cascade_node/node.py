@@ -1,14 +1,18 @@
 """cascade_node: images and flow in, animals out."""
 
+from dataclasses import fields
+
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
+from std_srvs.srv import SetBool
 from vision_msgs.msg import Detection2DArray, Detection3DArray, LabelInfo, VisionClass
 from visualization_msgs.msg import MarkerArray
 
 from cascade_node.appearance import BACKGROUND
 from cascade_node.cascade import Cascade
 from cascade_node.debug import motion_picture
+from cascade_node.eye_order import EyeOrder
 from cascade_node.inbox import Inbox
 from cascade_node.settings import CascadeSettings
 from zoo_ar.encodings import to_numbers
@@ -21,20 +25,18 @@ from zoo_ar.values import UNKNOWN_SPECIES, Animal, Array
 
 class CascadeNode(ZooNode[CascadeSettings]):
     def __init__(self) -> None:
-        super().__init__("cascade_node", CascadeSettings)
-        self._cascade = Cascade(self.settings)
+        live = {entry.name for entry in fields(CascadeSettings)} - {"recipe"}
+        super().__init__("cascade_node", CascadeSettings, live)
+        self._labels = self.create_publisher(LabelInfo, topics.LABEL_INFO, LATCHED)
+        self.reconfigure(self.settings)
+        self._eye_order = EyeOrder()
         self._inbox: Inbox[Header] = Inbox()
-        self._logged: dict[int, str] = {}
         self._detections = self.create_publisher(Detection2DArray, topics.DETECTIONS, 10)
         self._actions = self.create_publisher(Detection2DArray, topics.ACTIONS, 10)
         self._located = self.create_publisher(Detection3DArray, topics.DETECTIONS_3D, 10)
         self._markers = self.create_publisher(MarkerArray, topics.MARKERS, 2)
         self._debug = self.create_publisher(Image, topics.MOTION_DEBUG, 2)
-        names = sorted({*self._cascade.models.species.classes, UNKNOWN_SPECIES} - {BACKGROUND})
-        classes = [VisionClass(class_id=index, class_name=name) for index, name in enumerate(names)]
-        self.create_publisher(LabelInfo, topics.LABEL_INFO, LATCHED).publish(
-            LabelInfo(class_map=classes, threshold=self.settings.min_score)
-        )
+        self.create_service(SetBool, topics.ENABLE, self._enable)
         self._left_lens = CameraWatch(self, topics.LEFT, topics.LEFT_INFO)
         self._right_lens = CameraWatch(self, topics.RIGHT, topics.RIGHT_INFO)
         self.subscribe(PoseStamped, topics.POSE, self._store_pose, depth=16)
@@ -43,6 +45,24 @@ class CascadeNode(ZooNode[CascadeSettings]):
         self.subscribe(Detection2DArray, topics.PROPOSALS, self._store_proposals, depth=3)
         self.subscribe_images(topics.RIGHT, self._store_right, depth=3)
         self.subscribe_images(topics.LEFT, self._store_left, depth=3)
+        self.expect(topics.FLOW, "animals are reported with no action")
+
+    def reconfigure(self, settings: CascadeSettings) -> None:
+        self._cascade = Cascade(settings)
+        self._logged: dict[int, str] = {}
+        names = sorted({*self._cascade.models.species.classes, UNKNOWN_SPECIES} - {BACKGROUND})
+        classes = [VisionClass(class_id=index, class_name=name) for index, name in enumerate(names)]
+        self._labels.publish(LabelInfo(class_map=classes, threshold=settings.min_score))
+
+    def _enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        response.success = True
+        response.message = "recognition runs" if request.data else "recognition is paused"
+        if self.paused == request.data:
+            self.paused = not request.data
+            self._inbox.left.clear()
+            self._cascade.forget()
+            self.get_logger().info(response.message)
+        return response
 
     def _store_pose(self, message: PoseStamped) -> None:
         self._cascade.prior.poses.add(seconds(message.header), read_pose(message))
@@ -57,12 +77,14 @@ class CascadeNode(ZooNode[CascadeSettings]):
         self._inbox.propose(seconds(message.header), messages.read_proposals(message))
 
     def _store_right(self, header: Header, image: Array) -> None:
-        self._inbox.right[seconds(header)] = image
+        self._inbox.add_right(seconds(header), image)
 
     def _store_left(self, header: Header, image: Array) -> None:
-        self._inbox.left[seconds(header)] = (header, image)
+        self._inbox.add_left(self.time_of(header), header, image)
 
     def step(self) -> None:
+        if self.timeline.stuck is not None:
+            self._inbox.adopt(self.timeline.stuck)
         ready, self.dropped = self._inbox.take(), self._inbox.dropped
         if ready is None:
             return
@@ -82,7 +104,10 @@ class CascadeNode(ZooNode[CascadeSettings]):
             picture = motion_picture(frame.left, animals, self._cascade.subjects)
             self._debug.publish(image_message(picture, header))
         self._log(animals)
+        self.figures["tracks"] = str(len(self._cascade.subjects))
         self._cascade.reflect()
+        if right and (fault := self._eye_order.fault(frame, camera, right)):
+            self.warn(fault)
 
     def _log(self, animals: list[Animal]) -> None:
         for animal in animals:

@@ -44,6 +44,10 @@ class FlowEstimator:
         self, time: float, image: Array, camera: Camera, animals: Array = NO_ANIMALS
     ) -> Flow:
         """The flow since the last frame. `animals` holds the latest known boxes."""
+        if self._previous and time <= self._previous[0]:  # A bag has looped.
+            poses = self.prior.poses
+            self.reset()
+            self.prior.poses = poses
         source = np.array(image.shape[1::-1])
         cells = np.maximum(np.round(source * self._settings.flow_size / source.max() / CELL), 4)
         size = (int(cells[0]) * CELL, int(cells[1]) * CELL)
@@ -51,7 +55,7 @@ class FlowEstimator:
         previous, self._previous = self._previous, (time, grey, camera)
         if previous is None or previous[2] is not camera:
             self._grid = _Grid(camera, size)
-        elif 0 < time - previous[0] <= LONGEST_STEP:
+        elif time - previous[0] <= LONGEST_STEP:
             if self._settings.recipe == "thesis":
                 return self._subtract_mean(time - previous[0], previous[1], grey)
             return self._measure(previous[0], time, previous[1], grey, animals)

@@ -38,7 +38,7 @@ class FlowNode(ZooNode[FlowSettings]):
         self._estimator.prior.poses.add(seconds(message.header), read_pose(message))
 
     def _store_animals(self, message: Detection2DArray) -> None:
-        self._animals = (seconds(message.header), read_boxes(message))
+        self._animals = (self.time_of(message.header), read_boxes(message))
 
     def _store_image(self, header: Header, image: Array) -> None:
         self.dropped += self._newest is not None
@@ -48,7 +48,7 @@ class FlowNode(ZooNode[FlowSettings]):
         if self._newest is None:
             return
         (header, image), self._newest = self._newest, None
-        time, (seen_at, animals) = seconds(header), self._animals
+        time, (seen_at, animals) = self.time_of(header), self._animals
         mask = animals if abs(time - seen_at) < MASK_LIFE else NO_ANIMALS
         flow = self._estimator.update(time, image, self._lens.camera(image), mask)
         self._motion.publish(image_message(flow.camera_motion, header))

@@ -15,6 +15,10 @@ class ImagePose:
         self._total: Array | None = None
         self._optical = BODY_FROM_OPTICAL
 
+    def rejoin(self) -> None:
+        """The next total has nothing to do with the last, so the pose goes on from where it is."""
+        self._total = None
+
     def update(self, total: Array, camera: Camera) -> Pose:
         """The pose at the frame whose accumulated camera motion is `total`."""
         step = np.eye(3) if self._total is None else motion.between(self._total, total)

@@ -24,18 +24,19 @@ from zoo_ar.camera import Camera
 from zoo_ar.pose import BODY_FROM_OPTICAL, Pose
 from zoo_ar.ros import sensors, topics
 from zoo_ar.ros.kinds import ros_type
-from zoo_ar.ros.node import LATCHED, CameraWatch, ZooNode
+from zoo_ar.ros.node import LATCHED, READY_TIMEOUT, SILENCE, CameraWatch, ZooNode
 from zoo_ar.values import Array
 
 if TYPE_CHECKING:
     from hmd_driver.replay import Replay
     from zoo_ar.bags.messages import Topic
 
-READY_TIMEOUT = 30.0
 SETTLE = 0.3
 """Seconds given to discovery before the first frame, and to the graph after the last."""
 LATE, HOPELESS = 0.05, 0.3
 """Seconds behind time at which a recorded frame is dropped, and at which the clock gives way."""
+FLOW_GAP = 0.5
+"""Seconds between two camera motions that mean a loop, or that flow_node has started again."""
 HISTORY = 100
 """Messages of a topic that can be sent again to a reliable subscriber, such as a recorder."""
 TICK = 0.02
@@ -70,7 +71,7 @@ class HmdDriver(ZooNode[DriverSettings]):
         self._prefix = f"{namespace}/" if namespace else ""
         self._start = time.monotonic()
         self._shown: View | None = None
-        self._image_pose = ImagePose()
+        self._image_pose, self._moved_at = ImagePose(), 0.0
 
     def run(self) -> None:
         check_source(self.settings)
@@ -95,9 +96,9 @@ class HmdDriver(ZooNode[DriverSettings]):
     def _play(self) -> None:
         settings, live = self.settings, is_camera(self.settings.source)
         views = open_source(settings, lambda: time.monotonic() - self._start, self.warn)
+        self._open_eyes()
         first = next(views)  # A source that cannot be read ends the graph before anyone waits.
         self._follow_image(source_has_pose=bool(first and first.pose))
-        self._open_eyes()
         if not live:
             self._wait_for_graph()
         self._start = began = time.monotonic()
@@ -198,7 +199,7 @@ class HmdDriver(ZooNode[DriverSettings]):
 
     def _wait_for_graph(self) -> None:
         image, info = map(self.resolve_topic_name, (topics.LEFT, topics.LEFT_INFO))
-        deadline = time.monotonic() + READY_TIMEOUT
+        deadline, patient = time.monotonic() + READY_TIMEOUT, time.monotonic() + SILENCE
         while self.running:
             listening = {
                 end.node_name
@@ -210,6 +211,8 @@ class HmdDriver(ZooNode[DriverSettings]):
                 self.warn(f"starting without {', '.join(missing)}, which did not come up")
             if not missing or time.monotonic() > deadline:
                 break
+            if time.monotonic() > patient:
+                self.get_logger().info(f"waiting for {', '.join(missing)}", once=True)
             self.receive(timeout=0.05)
         self._pause_until(time.monotonic() + SETTLE)
 
@@ -286,6 +289,10 @@ class HmdDriver(ZooNode[DriverSettings]):
         if self.settings.source == "none":
             played = self.settings.tracker == "auto" and self.count_publishers(topics.POSE) > 1
             camera = None if played else self._lens.told
+        stamp, last = sensors.seconds(message.header), self._moved_at
+        self._moved_at = stamp
+        if abs(stamp - last) > FLOW_GAP:
+            self._image_pose.rejoin()
         if camera:
             pose = self._image_pose.update(sensors.read_camera_motion(message), camera)
-            self._publish_pose(sensors.seconds(message.header), pose)
+            self._publish_pose(stamp, pose)

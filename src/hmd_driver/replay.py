@@ -37,7 +37,7 @@ Event = RecordedView | RecordedPose | tuple[Topic, bytes]
 
 class Replay:
     def __init__(self, settings: DriverSettings, warn: Callable[[str], None]) -> None:
-        self._settings, self._warn, self._viewer = settings, warn, Viewer(settings)
+        self._settings, self._warn, self._viewer = settings, warn, Viewer(settings, warn)
         self._bag = bag = Bag(Path(settings.source).expanduser())
         posed = settings.tracker == "auto" and not any(settings.swing)
         pose = settings.pose_topic if posed else NONE

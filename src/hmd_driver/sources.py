@@ -1,5 +1,6 @@
 """Every source of pictures, as one kind of iterator."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -10,13 +11,14 @@ from hmd_driver.cameras import LiveCameras
 from hmd_driver.devices import is_camera
 from hmd_driver.settings import DriverSettings, InputSettings
 from hmd_driver.virtual_head import VirtualHead
-from zoo_ar.calibration import read_calibration
+from zoo_ar.calibration import Fitting, read_calibration
 from zoo_ar.camera import Camera
 from zoo_ar.errors import ZooError
 from zoo_ar.pose import Pose
-from zoo_ar.values import Array, Frame
+from zoo_ar.values import Frame
 from zoo_ar.video import Footage, split_eyes
 
+LOG = logging.getLogger(__name__)
 SIM_SIZE, SIM_FOCAL, SIM_BASELINE, SIM_FPS = (640, 480), 550.0, 0.06, 15.0
 
 
@@ -59,7 +61,7 @@ def open_source(
     if settings.source == "sim":
         yield from simulated(settings.fps or SIM_FPS, elapsed)
         return
-    viewer = Viewer(settings)
+    viewer = Viewer(settings, warn)
     for frame in _live(settings, warn) if is_camera(settings.source) else _recorded(settings):
         yield viewer.view(frame) if frame else None
 
@@ -67,11 +69,16 @@ def open_source(
 class Viewer:
     """Turns what a source gives into two eyes with their cameras."""
 
-    def __init__(self, settings: InputSettings) -> None:
+    def __init__(self, settings: InputSettings, warn: Callable[[str], None] = LOG.warning) -> None:
         self._settings = settings
         self._head: tuple[Camera, VirtualHead] | None = None
         folder = Path(settings.calibration).expanduser()
         self._cameras = read_calibration(folder) if settings.calibration else None
+        self._fittings = Fitting(warn), Fitting(warn)
+        left, right = self._cameras or (None, None)
+        if left and right and left.baseline > 0 == right.baseline:
+            warn(f"{folder}: left.yaml is the right eye's, so the two files are exchanged")
+            self._cameras = right, left
 
     def view(self, frame: Frame, told: tuple[Camera | None, Camera | None] = (None, None)) -> View:
         """`told` is the source's own calibration, which the user's replaces."""
@@ -81,15 +88,9 @@ class Viewer:
         if settings.swap_eyes and frame.right is not None:
             time = frame.time + frame.right_delay
             frame = Frame(time, frame.right, frame.left, -frame.right_delay)
-        height, width = frame.left.shape[:2]
-        left, right = self._cameras or told
-        if self._cameras and left and (left.width, left.height) != (width, height):
-            raise ZooError(
-                f"{settings.calibration}: the calibration is for {left.width}×{left.height}, "
-                f"but each eye's picture is {width}×{height}"
-            )
-        other = frame.left if frame.right is None else frame.right
-        return self._swing(View(frame, _fitting(left, frame.left), _fitting(right, other)))
+        images = frame.left, frame.left if frame.right is None else frame.right
+        left, right = map(Fitting.camera, self._fittings, self._cameras or told, images)
+        return self._swing(View(frame, left, right))
 
     def _swing(self, view: View) -> View:
         settings = self._settings
@@ -101,11 +102,6 @@ class Viewer:
         head = self._head[1]
         pose = head.pose(view.frame.time)
         return View(head.view(view.frame, pose), head.camera, head.camera, pose)
-
-
-def _fitting(camera: Camera | None, image: Array) -> Camera:
-    size = image.shape[1], image.shape[0]
-    return camera if camera and (camera.width, camera.height) == size else Camera.assumed(*size)
 
 
 def open_footage(path: Path, settings: InputSettings) -> Footage:

@@ -60,6 +60,7 @@ class OverlayNode(ZooNode[OverlaySettings]):
         self.subscribe(Detection2DArray, topics.DETECTIONS, self._store_detections)
         self.subscribe_images(topics.RIGHT, self._store_right, depth=1)
         self.subscribe_images(topics.LEFT, self._store_left, depth=2)
+        self.expect(topics.DETECTIONS, "the video is shown with no labels")
 
     def _store_pose(self, message: PoseStamped) -> None:
         self._overlay.follower.prior.poses.add(seconds(message.header), read_pose(message))
@@ -69,7 +70,7 @@ class OverlayNode(ZooNode[OverlaySettings]):
     def _store_motion(self, message: Image) -> None:
         if self._shown:
             camera, total = self._left_lens.camera(self._shown[1].left), read_camera_motion(message)
-            self._overlay.follower.add_motion(seconds(message.header), total, camera)
+            self._overlay.follower.add_motion(self.time_of(message.header), total, camera)
 
     def _store_located(self, message: Detection3DArray) -> None:
         self._located = message
@@ -86,12 +87,12 @@ class OverlayNode(ZooNode[OverlaySettings]):
             )
             camera = self._left_lens.camera(self._shown[1].left)
             self._overlay.follower.add_animals(
-                stamp, read_animals(message, actions, located), camera
+                self.time_of(message.header), read_animals(message, actions, located), camera
             )
             self._changed = True
 
     def _store_right(self, header: Header, image: Array) -> None:
-        self._right = (seconds(header), image)
+        self._right = (self.time_of(header), image)
 
     def _store_left(self, header: Header, image: Array) -> None:
         self.dropped += self._left is not None
@@ -104,13 +105,14 @@ class OverlayNode(ZooNode[OverlaySettings]):
         if fresh:
             self._frame_at = now
         # When the video stops, one last drawing takes the labels off the frozen picture.
-        expired = self._drawn_at <= self._frame_at + LIFE < now
-        if self._shown is None or not (fresh or self._changed or expired):
+        expired = self._frame_at + LIFE < now
+        due = self._drawn_at <= self._frame_at + LIFE if expired else fresh or self._changed
+        if self._shown is None or not due:
             return
         (header, frame), self._changed, self._drawn_at = self._shown, False, now
         moment, prior = frame.time, self._overlay.follower.prior
         if expired:
-            moment += 2 * LIFE
+            moment += 3 * LIFE
         elif self.settings.see_through and prior.turn(moment, prior.poses.newest) is not None:
             moment = max(moment, prior.poses.newest)
         right = None if frame.right is None else self._right_lens.camera(frame.right)
@@ -130,10 +132,10 @@ class OverlayNode(ZooNode[OverlaySettings]):
         """Move the newest left image on show, with the right one if that is alive."""
         if self._left is None:
             return False
-        (header, left), stamp = self._left, seconds(self._left[0])
+        (header, left), stamp = self._left, self.timeline.time
         if self._right and EYE_GAP < stamp - self._right[0] < LIFE / 4:
             self.receive(timeout=EYE_GAP / 2)  # Its twin is on the way.
-            (header, left), stamp = self._left, seconds(self._left[0])
+            (header, left), stamp = self._left, self.timeline.time
         right = self._right[1] if self._right and abs(stamp - self._right[0]) < LIFE / 4 else None
         self._shown, self._left = (header, Frame(stamp, left, right)), None
         return True

@@ -1,5 +1,7 @@
-"""The left.yaml and right.yaml of ROS's camera_calibration."""
+"""The left.yaml and right.yaml of ROS's camera_calibration, and the usual slips in them."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,47 @@ from zoo_ar.files import read_yaml, whole
 from zoo_ar.values import Array
 
 LEFT, RIGHT = "left.yaml", "right.yaml"
+WIDEST_RIG = 3.0
+"""Metres. A longer baseline is in some other unit."""
+MILLIMETRES = (30.0, 1000.0)
+"""Baselines that can only be millimetres. A shorter one may be centimetres."""
+
+
+class Fitting:
+    """One eye's calibration, fitted to its pictures. What is changed or left out is said once."""
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._given: tuple[Camera | None, int, int] | None = None
+
+    def camera(self, told: Camera | None, image: Array) -> Camera:
+        """The same object for as long as `told` and the image's size stay."""
+        height, width = image.shape[:2]
+        if self._given != (told, width, height):
+            self._given, sized = (told, width, height), told and self._sized(told, width, height)
+            self._camera = self._in_metres(sized) if sized else Camera.assumed(width, height)
+        return self._camera
+
+    def _sized(self, told: Camera, width: int, height: int) -> Camera | None:
+        if told.size == (width, height):
+            return told
+        fault = (
+            f"the calibration is for {told.width}×{told.height} but the images are {width}×{height}"
+        )
+        if abs(told.width * height - told.height * width) < min(told.size):
+            self._warn(f"{fault}; it is scaled to them, which is right unless they are a crop")
+            return told.resized(width, height)
+        self._warn(f"{fault}; going on without it, and so without range")
+        return None
+
+    def _in_metres(self, camera: Camera) -> Camera:
+        length = abs(camera.baseline)
+        if length <= WIDEST_RIG:
+            return camera
+        certain = MILLIMETRES[0] <= length <= MILLIMETRES[1]
+        outcome = "it is taken as millimetres" if certain else "going on without range"
+        self._warn(f"the calibration's baseline of {length:.4g} cannot be metres; {outcome}")
+        return replace(camera, projection=camera.projection * [1, 1, 1, 0.001 * certain])
 
 
 def read_calibration(folder: Path) -> tuple[Camera, Camera | None]:

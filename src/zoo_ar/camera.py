@@ -65,12 +65,33 @@ class Camera:
         finite = all(np.isfinite(part).all() for part in (matrix, distortion, turn, projection))
         if not finite or min(*np.diag(matrix), *np.diag(projection)) <= 0:
             raise ZooError("the calibration must be finite, with positive focal lengths")
+        lenses = np.array([matrix, projection[:, :3]])
+        if np.tril(lenses, -1).any() or not np.allclose(turn @ turn.T, np.eye(3), atol=0.01):
+            raise ZooError("the calibration's matrices must be given row by row, with R a rotation")
         return cls(width, height, matrix, projection, distortion, model, turn)
 
     def rectified(self) -> "Camera":
         """The ideal camera that sees this one's rectified images."""
         matrix = self.projection[:, :3]
         return Camera(self.width, self.height, matrix, self.projection, calibrated=self.calibrated)
+
+    def window(self, corner: tuple[int, int], size: tuple[int, int]) -> "Camera":
+        """The camera of a part of the picture."""
+        return self._through(np.array([[1, 0, -corner[0]], [0, 1, -corner[1]], [0, 0, 1]]), size)
+
+    def resized(self, width: int, height: int) -> "Camera":
+        """The camera of the whole picture at another resolution."""
+        x, y = width / self.width, height / self.height
+        scale = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+        return self._through(scale, (width, height))
+
+    def _through(self, pixels: Array, size: tuple[int, int]) -> "Camera":
+        matrix, projection = pixels @ self.matrix, pixels @ self.projection
+        return replace(self, width=size[0], height=size[1], matrix=matrix, projection=projection)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
 
     @property
     def baseline(self) -> float:

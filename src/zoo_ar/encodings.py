@@ -1,13 +1,18 @@
 """From the bytes of a sensor_msgs image to an array. Needs no ROS."""
 
+import io
 from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from zoo_ar.errors import ZooError
+from zoo_ar.images import FORMATS
 from zoo_ar.values import Array
 
+LONGEST_SIDE = 8192
+"""Pixels, of an image in a message. Every node decodes it, so it is less than for a file."""
 NUMERIC = {"32FC2": ("f4", 2), "64FC1": ("f8", 1)}
 BAYER = {
     "rggb": cv2.COLOR_BayerBG2BGR,
@@ -35,11 +40,7 @@ PICTURES = {
 def to_bgr(image: Any) -> Array:
     """An Image or a CompressedImage as 8-bit BGR. For bgr8 it is a view of the message's bytes."""
     if hasattr(image, "format"):
-        data, flags = np.frombuffer(image.data, np.uint8), cv2.IMREAD_IGNORE_ORIENTATION
-        decoded = cv2.imdecode(data, cv2.IMREAD_COLOR | flags) if data.size else None
-        if decoded is None:
-            raise ZooError(f"the compressed image ('{image.format}') cannot be decoded")
-        return decoded
+        return _decode(bytes(image.data), image.format)
     if image.encoding not in PICTURES:
         raise ZooError(f"the encoding '{image.encoding}' is not a camera picture")
     kind, channels, conversion = PICTURES[image.encoding]
@@ -63,11 +64,36 @@ def to_numbers(image: Any, encoding: str) -> Array:
     return numbers
 
 
+def _decode(data: bytes, name: str) -> Array:
+    """The bytes say what they are, whatever the format's `name`. Their size is checked first."""
+    try:
+        header = Image.open(io.BytesIO(data), formats=FORMATS)
+        _check_size(*header.size)
+        header.verify()  # Or libpng would print a line for every broken frame.
+        flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+        decoded = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except Image.DecompressionBombError:
+        raise ZooError(f"the image is over {LONGEST_SIDE} pixels a side") from None
+    except ZooError:
+        raise
+    except Exception:  # The decoders' failures share no narrower base.
+        decoded = None
+    if decoded is None:
+        raise ZooError(f"the compressed image ('{name}') cannot be decoded")
+    return decoded
+
+
+def _check_size(width: int, height: int) -> None:
+    if not width or not height:
+        raise ZooError(f"the image is empty ({width}×{height})")
+    if max(width, height) > LONGEST_SIDE:
+        raise ZooError(f"the image is over {LONGEST_SIDE} pixels a side ({width}×{height})")
+
+
 def _view(image: Any, kind: str, channels: int) -> Array:
     dtype = np.dtype(kind).newbyteorder(">" if image.is_bigendian else "<")
     width, height, step, pixel = image.width, image.height, image.step, channels * dtype.itemsize
-    if not width or not height:
-        raise ZooError(f"the image is empty ({width}×{height})")
+    _check_size(width, height)
     if step < width * pixel:
         raise ZooError(f"a step of {step} is too small for {width} pixels of {image.encoding}")
     if len(image.data) < step * height:

@@ -25,7 +25,7 @@ from zoo_ar.settings import parse, refuse_unknown, setting
 from zoo_tools.environment import node_environment
 from zoo_tools.parameter_file import read_parameters
 
-RESTART_DELAY = 0.5
+RESTART_DELAY = 0.2
 NODES: dict[str, type] = {
     "hmd_driver": DriverSettings,
     "flow_node": FlowSettings,

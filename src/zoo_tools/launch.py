@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from zoo_ar.errors import ZooError
+from zoo_ar.ros.shared_memory import sweep
 from zoo_ar.settings import describe
 from zoo_tools.graph import ARGUMENTS, NODES, RESTART_DELAY, Plan, grace, plan, should_restart
 
@@ -47,6 +48,7 @@ def launch(words: Sequence[str]) -> int:
         return 0
     finally:
         _stop(processes)
+        sweep()
 
 
 def add_launch_options(parser: ArgumentParser, names: Sequence[str], without: str = "") -> None:

@@ -6,14 +6,25 @@ import sys
 import threading
 
 from zoo_ar.errors import USER_FAULT, ZooError
+from zoo_ar.ros.shared_memory import sweep
 
 stopping = threading.Event()
 
 
 def run(node_class: str) -> None:
-    """Run the ZooNode named as "module:Class" until it finishes or a signal ends it."""
+    """Run the ZooNode named as "module:Class" until it finishes or a signal ends it.
+
+    After SIGTERM it tidies up and then dies of that signal, so a launcher knows it was killed.
+    """
+    signals = []
+
+    def stop(number: int, _: object) -> None:
+        signals.append(number)
+        stopping.set()
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
+        signal.signal(number, stop)
+    sweep()
     import cv2
     import rclpy
     from rclpy.signals import SignalHandlerOptions
@@ -32,3 +43,7 @@ def run(node_class: str) -> None:
         sys.exit(USER_FAULT)
     finally:
         rclpy.shutdown()
+        sweep()
+    if signals[:1] == [signal.SIGTERM]:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)

@@ -89,6 +89,8 @@ def read_info(message: CameraInfo, rectified: bool) -> Camera | None:
         message.width, message.height, message.distortion_model,
         message.k, message.d, message.r, message.p,
     )  # fmt: skip
+    if (part := message.roi).width and part.height:
+        camera = camera.window((part.x_offset, part.y_offset), (part.width, part.height))
     return camera.rectified() if rectified else camera
 
 
@@ -101,7 +103,16 @@ class Lens:
         self.told: Camera | None = None
 
     def store(self, info: CameraInfo) -> None:
-        current = (info.width, info.height, info.distortion_model, *info.k, *info.d, *info.p)
+        sizes = (info.width, info.height, info.roi.x_offset, info.roi.y_offset, info.roi.width)
+        current = (
+            *sizes,
+            info.roi.height,
+            info.distortion_model,
+            *info.k,
+            *info.d,
+            *info.r,
+            *info.p,
+        )
         if current != self._fields:
             self.told, self._fields = read_info(info, self._rectified), current
 
@@ -125,6 +136,6 @@ def transform_message(pose: PoseStamped, child: str) -> TransformStamped:
 def read_pose(message: PoseStamped) -> Pose:
     at, turn = message.pose.position, message.pose.orientation
     values = np.array([at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w])
-    if not np.isfinite(values).all() or np.linalg.norm(values[3:]) < 1e-6:
+    if not (np.abs(values) < 1e12).all() or np.linalg.norm(values[3:]) < 1e-6:
         raise ZooError("the pose is not finite, or its quaternion is zero")
     return Pose(from_quaternion(values[3:]), values[:3])
