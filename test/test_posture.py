@@ -23,7 +23,7 @@ from zoo_tools.posture.figures import animal, fallen, standing_person
 from zoo_tools.posture.render import clean
 from zoo_tools.posture.scenes import fisheye
 
-CEILING = Room.ceiling(fisheye(320, 320, 110.0), 3.0)
+CEILING = Room.ceiling(fisheye(320, 320, 125.0), 3.0)
 WALL = Room(Camera.pinhole(320, 240, 260.0), facing(np.array([0, 1, 0])).T, np.array([0, -5, 1.2]))
 FPS = 5
 
@@ -109,11 +109,33 @@ def test_one_who_lies_still_outlasts_an_hour_of_changing_light():
     assert overlap(subject, lying) > 0.8
 
 
+def test_a_lamp_that_lights_one_corner_neither_hides_nor_adds_anybody():
+    lying, (v, u) = keeper(WALL, 0.5, True), np.mgrid[:240, :320, :1][:2]
+    lamp = 1 + 0.45 * np.exp(-((u - 190) ** 2 + (v - 160) ** 2) / 60**2)
+    images = [frame(WALL), *[frame(WALL, lying)] * 2, *[frame(WALL, lying, light=lamp)] * 25]
+    *during, after = watched([*images, frame(WALL, light=lamp)], step=1)[3:]
+    assert all(len(subjects) == 1 and overlap(subjects[0], lying) > 0.5 for subjects in during)
+    assert during[-1][0].down
+    assert not after
+
+
 def test_one_who_falls_on_the_spot_leaves_no_ghost():
     standing, lying = keeper(WALL, 0.0), keeper(WALL, 0.5, True)
     [subject] = watched([frame(WALL, standing)] * 3 + [frame(WALL, lying)] * 22)[-1]
     assert subject.posture == "lying"
     assert overlap(subject, lying) > 0.7
+
+
+@pytest.mark.parametrize(("tile", "shade"), [(12, 128), (12, 20), (40, 20)])
+def test_a_patterned_floor_keeps_no_ghost_and_swallows_nobody(tile, shade):
+    v, u = np.mgrid[:240, :320] // tile
+    tiles, images = np.dstack([80 + 100 * ((u + v) % 2)] * 3).astype(np.uint8), []
+    for silhouette in accident(WALL)[: 6 * FPS]:
+        images.append(tiles.copy())
+        images[-1][silhouette.window][silhouette.mask > 0] = shade
+    [subject] = watched(images, down_after=2)[-1]
+    assert subject.down
+    assert overlap(subject, silhouette) > 0.7
 
 
 def test_one_who_only_moves_an_arm_is_seen_whole():

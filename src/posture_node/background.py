@@ -21,16 +21,17 @@ GHOSTLY = 2.0
 """How many times as sharp a ghost's outline is in the background."""
 SOFT = 0.45
 """The share of the least contrast by which a subject's outline rises within two pixels."""
-LINGER = 3.0
-"""Seconds for which the unmoved rest of a subject is remembered, once nothing touches it."""
+NEWNESS = 30.0
+"""Seconds from the first picture in which a ghost may be only part of a subject."""
 SPECK = np.ones((3, 3), np.uint8)
 
 
 class Background:
     def __init__(self, image: Array, contrast: int) -> None:
         self._model, self._contrast = _smoothed(image), contrast
-        self._unmoved = np.zeros(image.shape[:2], np.float32)
-        """Seconds left, where the model still holds part of a subject from the first picture."""
+        self._unmoved, self._vacated = np.zeros((2, *image.shape[:2]), np.uint8)
+        """Of the subjects in the first picture, what the model still holds and what it has lost."""
+        self._age = 0.0
         self._margin = np.ones((max(image.shape) // 100 * 2 + 5,) * 2, np.uint8)
 
     @property
@@ -39,25 +40,37 @@ class Background:
 
     def update(self, image: Array, elapsed: float, subjects: Array) -> Array:
         """The foreground, as 0 and 255. `subjects` marks those known, whom no upheaval removes."""
-        live = _smoothed(image)
+        live, self._age = _smoothed(image), self._age + elapsed
         self._follow_light(live)
         changed, solid = self._compare(live)
         if cv2.countNonZero(changed) > UPHEAVAL * np.count_nonzero(_largest(self._model) > 16):
             cv2.copyTo(live, 255 - cv2.dilate(subjects, SPECK), self._model)
             changed, solid = self._compare(live)
         if cv2.countNonZero(changed):
-            # A patch of light has no outline, and is left to be learned.
-            changed &= ~_outlined(changed, SOFT * self._contrast - _edges(live - self._model))
+            changed &= ~self._patches_of_light(live, changed, subjects)
             changed &= ~self._lay_ghosts(live, changed)
             # A shadow with next to nothing that casts it is a subject in grey.
-            solid = changed & (solid | ~_mask(_touched(changed, solid, 0.15)))
-        solid = self._completed(solid, elapsed)
-        free = 255 - cv2.dilate(cv2.max(changed | solid, subjects), self._margin)
-        cv2.accumulateWeighted(live, self._model, min(elapsed / MEMORY, 1), free)
+            solid = changed & (solid | ~_touched(changed, solid, 0.15))
+        solid = self._completed(solid)
+        hidden = cv2.dilate(cv2.max(changed | solid, subjects), self._margin)
+        self._learn(live, hidden, min(elapsed / MEMORY, 1))
         return solid
 
+    def _learn(self, live: Array, hidden: Array, rate: float) -> None:
+        """The floor under a subject cannot be seen, so it brightens as the floor around it does."""
+        free, step = 255 - hidden, max(max(hidden.shape) // 48, 1)
+
+        def around() -> Array:
+            samples = self._model[::step, ::step] * free[::step, ::step, None]
+            return cv2.blur(samples, (5, 5)) + 0.02 * cv2.blur(samples, (21, 21)) + 1
+
+        before = around()
+        cv2.accumulateWeighted(live, self._model, rate, free)
+        gain = cv2.resize(around() / before, hidden.shape[::-1])
+        cv2.copyTo(self._model * gain, hidden, self._model)
+
     def _follow_light(self, live: Array) -> None:
-        """Exposure and daylight also change the floor under a subject, which cannot be seen."""
+        """A sudden change of exposure, or of the light in the whole room."""
         step = max(len(live) // 40, 1)
         now, before = (picture[::step, ::step].reshape(-1, 3) for picture in (live, self._model))
         lit = (before.min(1) > 16) & (now.max(1) < 250)
@@ -80,30 +93,53 @@ class Background:
         solid.ravel()[where] = _mask((light < SHADE) | (light > 1) | (tint > 0.3 * self._contrast))
         return changed, solid
 
+    def _patches_of_light(self, live: Array, changed: Array, subjects: Array) -> Array:
+        """Changes with no outline, which are left to be learned, less whoever is inside them."""
+        difference = live - self._model
+        sharp = (_edges(difference) > SOFT * self._contrast) - np.float32(0.4)
+        soft = _outlined(changed, -sharp)
+        if cv2.countNonZero(soft & subjects):
+            for strength in (_largest(difference), _largest(-difference)):
+                for level in (1, 2, 4):
+                    soft &= ~_outlined(_mask(strength > level * self._contrast), sharp)
+        return soft
+
     def _lay_ghosts(self, live: Array, changed: Array) -> Array:
         """Take the ghosts into the background, and return where they were."""
         # A ghost may touch its subject. It is the part that has come to look like its surroundings.
         plain = _plain(self._model)
         odd = _largest(cv2.absdiff(self._model, plain))
         revealed = changed & _mask(2 * _largest(cv2.absdiff(live, plain)) < odd)
-        sharper = _edges(self._model) - GHOSTLY * _edges(live)
-        ghosts = _outlined(changed, sharper)
-        ghosts |= _outlined(revealed, (sharper > self._contrast / 2) - np.float32(0.3))
+        busy = cv2.blur(_mask(odd > self._contrast), (len(odd) // 3 + 1,) * 2) > 127
+        revealed[busy] = 0  # On a chequered floor, a grey subject would pass for the surroundings.
+        before, now = _edges(self._model), _edges(live)
+        gone = before - GHOSTLY * now > self._contrast / 4
+        new = now - GHOSTLY * before > self._contrast / 4
+        ghosts = _outlined(changed, gone - np.float32(3) * new - np.float32(0.1))
+        ghosts |= _outlined(revealed, gone - np.float32(0.3))
         if cv2.countNonZero(ghosts):
-            self._unmoved[_touched(_mask(odd > 1.5 * self._contrast), ghosts, 0.015)] = LINGER
+            if self._age <= NEWNESS:
+                self._suspect(_mask(odd > 1.5 * self._contrast), ghosts)
             fringe = cv2.bitwise_and(cv2.dilate(ghosts, SPECK), ghosts | ~changed)
             cv2.copyTo(live, fringe, self._model)
             self._unmoved[fringe > 0] = 0
         return ghosts
 
-    def _completed(self, solid: Array, elapsed: float) -> Array:
-        """One who has only moved an arm is still a whole subject."""
-        if not self._unmoved.any():
+    def _suspect(self, odd: Array, ghosts: Array) -> None:
+        """What stands out and is joined to a ghost is the rest of it, unless it is the room's."""
+        rim = np.pad(np.zeros_like(odd[2:, 2:]), 1, constant_values=255)
+        self._unmoved |= _touched(odd, ghosts, 0.015) & ~_touched(odd, rim, 0)
+        self._vacated |= ghosts
+
+    def _completed(self, solid: Array) -> Array:
+        """One who has only moved an arm is still a whole subject, for as long as it stays there."""
+        if not cv2.countNonZero(self._unmoved):
             return solid
-        rest = _mask(self._unmoved > 0)
-        joined = _touched(rest, cv2.dilate(solid, self._margin), 0)
-        self._unmoved = np.where(joined, LINGER, np.maximum(self._unmoved - elapsed, 0))
-        return solid | _mask(joined)
+        present = cv2.bitwise_and(cv2.dilate(solid, self._margin), self._vacated)
+        joined = self._unmoved & _touched(self._unmoved | self._vacated, present, 0)
+        if self._age > NEWNESS:
+            self._unmoved = joined
+        return solid | joined
 
 
 def _smoothed(image: Array) -> Array:
@@ -138,7 +174,7 @@ def _outlined(mask: Array, score: Array) -> Array:
 
 
 def _touched(mask: Array, other: Array, share: float) -> Array:
-    """Whether a pixel is in a connected part of the mask that has over this share in the other."""
+    """The connected parts of a mask that have more than this share of their pixels in the other."""
     count, parts, stats, _ = cv2.connectedComponentsWithStats(mask)
     inside = np.bincount(parts[(mask & other) > 0], minlength=count)
-    return (inside > share * stats[:, cv2.CC_STAT_AREA])[np.asarray(parts)]
+    return _mask(inside > share * stats[:, cv2.CC_STAT_AREA])[np.asarray(parts)]

@@ -13,6 +13,8 @@ from zoo_ar import boxes
 from zoo_ar.values import Array
 
 STANDING, LYING = "standing", "lying"
+LEAST_SIDE = 12
+"""Pixels. What would not fill a square of this side has no shape to read."""
 SMOOTHING = 0.25
 """Seconds over which the network's answers are averaged."""
 RECOVERY = 1.5
@@ -123,7 +125,7 @@ class Tracker:
 
     def _silhouettes(self, foreground: Array, step: float) -> list[Silhouette]:
         """Pieces that are only a bar or a belt apart make one silhouette."""
-        side = self._least_size * max(foreground.shape)
+        side = max(self._least_size * max(foreground.shape), LEAST_SIDE)
         reach = np.ones((2 * round(side / 4) + 3,) * 2, np.uint8)
         _, groups, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(foreground, reach))
         found = []
