@@ -10,6 +10,7 @@ from cascade_node.appearance import Features
 from cascade_node.detector import Detector
 from cascade_node.linear import Linear
 from cascade_node.motion_map import MotionMap
+from cascade_node.settings import CascadeSettings
 from cascade_node.taught import TAUGHT, describe_taught
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped, whole
@@ -68,12 +69,15 @@ def try_models(models: Models) -> None:
     from cascade_node.actions import Evidence  # That module needs this one.
 
     folder, image = models.folder, np.full((64, 64, 3), 128, np.uint8)
-    detector, features = Detector(folder / DETECTOR, 64), Features(folder / FEATURES)
+    detector = Detector(folder / DETECTOR, CascadeSettings.detector_size)
+    features = Features(folder / FEATURES)
     try:
         path = folder / DETECTOR
         np.asarray_chkfinite(detector.detect(image, 0.0)).max()
         path = folder / FEATURES
         identity, pose = map(np.asarray_chkfinite, features.look(image, np.array([0, 0, 64, 64])))
+        if pose.ndim != 1 or not pose.size:
+            raise ValueError
     except (RuntimeError, ValueError, IndexError):
         raise ZooError(f"{path}: damaged, or a network for another job") from None
     _check_head(models, "species", identity)
