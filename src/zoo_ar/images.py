@@ -64,7 +64,7 @@ def _bgr(photo: Image.Image) -> Array:
     if photo.mode.startswith("I"):  # 16-bit grey, which Pillow would clip.
         return cv2.cvtColor((np.asarray(photo) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
     if "A" in photo.getbands() or "transparency" in photo.info:
-        return cv2.cvtColor(np.asarray(photo.convert("RGBA").convert("RGBa")), cv2.COLOR_RGBA2BGR)
+        photo = Image.alpha_composite(Image.new("RGBA", photo.size, "black"), photo.convert("RGBA"))
     rgb = photo if photo.mode == "RGB" else photo.convert("RGB")
     return cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR)
 
