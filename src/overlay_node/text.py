@@ -46,7 +46,8 @@ class Typesetter:
         for (line, font, ink), height in zip(lines, heights, strict=True):
             draw.text((pad, top), line, ink, font)
             top += height
-        pixels = cv2.cvtColor(np.asarray(image.convert("RGBa")), cv2.COLOR_RGBA2BGRA)
+        premultiplied = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGBA2mRGBA)
+        pixels = cv2.cvtColor(premultiplied, cv2.COLOR_RGBA2BGRA)
         size = (round(width * self._squeeze), image.height)
         return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
