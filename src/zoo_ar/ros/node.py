@@ -87,7 +87,7 @@ class ZooNode(Node, Generic[Settings]):
         self._explained: dict[str, str] = {}
         self._latencies: deque[float] = deque(maxlen=LATENCY_FRAMES)
         self._frames = self._frames_reported = 0
-        self._last_frame = self._last_report = self._born = time.monotonic()
+        self._last_frame = self._last_report = self._listening = time.monotonic()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 4)
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(1.0, self._report, clock=self._steady)
@@ -160,7 +160,7 @@ class ZooNode(Node, Generic[Settings]):
 
         subscription, looks = self.subscribe(kind, topic, take, depth), 0
         if topic == LEFT:
-            self._expected[LEFT] = ""
+            self._expected[LEFT], self._listening = "", time.monotonic()
 
         def adapt() -> None:
             nonlocal subscription, looks
@@ -252,13 +252,14 @@ class ZooNode(Node, Generic[Settings]):
         )
         header = Header(stamp=self.get_clock().now().to_msg())
         self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))
+        if now - self._last_report < 2 * IDLE_WAIT:  # Or else it was this node that did not listen.
+            self._explain_silence(now)
         self._frames_reported, self._last_report = self._frames, now
-        self._explain_silence(now)
 
     def _explain_silence(self, now: float) -> None:
         """When an expected topic falls silent, and again if the reason soon changes."""
         for topic, consequence in self._expected.items():
-            silence = now - self._heard.get(topic, self._born)
+            silence = now - self._heard.get(topic, self._listening)
             if topic != LEFT and now - self._last_frame > IDLE_WAIT:
                 self._heard[topic] = now  # Without images it has nothing to say.
             elif silence < SILENCE:
@@ -274,7 +275,7 @@ class ZooNode(Node, Generic[Settings]):
     def _awaits_driver(self, now: float) -> bool:
         """Our driver says by itself what keeps its first frame."""
         ends = self.get_publishers_info_by_topic(self.resolve_topic_name(LEFT))
-        starting = LEFT not in self._heard and now - self._born < READY_TIMEOUT
+        starting = LEFT not in self._heard and now - self._listening < READY_TIMEOUT
         return starting and any(end.node_name in OWN_PUBLISHERS for end in ends)
 
     def _image_topics(self) -> str:
