@@ -28,7 +28,7 @@ def rewrite(path, **changes):
         ("posture", {"bias": lambda b: b[1:]}, "missing or damaged"),
         ("species", {"weights": lambda w: w[:, 1:]}, "was made for other models"),
         ("movement", {"weights": lambda w: w[:, 1:]}, "was made for other models"),
-        ("heading", {"classes": lambda c: c[::-1]}, "its classes must be away, sideways, toward"),
+        ("gait", {"classes": lambda c: c[::-1]}, "its classes must be running, walking"),
     ],
 )
 def test_a_head_that_does_not_fit_is_refused(folder, head, changes, cause):
