@@ -52,7 +52,7 @@ class Background:
             # A shadow with next to nothing that casts it is a subject in grey.
             solid = changed & (solid | ~_touched(changed, solid, 0.15))
         solid = self._completed(solid)
-        hidden = cv2.dilate(cv2.max(changed | solid, subjects), self._margin)
+        hidden = cv2.dilate(cv2.max(cv2.max(changed, solid), subjects), self._margin)
         self._learn(live, hidden, min(elapsed / MEMORY, 1))
         return solid
 
@@ -98,7 +98,7 @@ class Background:
         difference = live - self._model
         sharp = (_edges(difference) > SOFT * self._contrast) - np.float32(0.4)
         soft = _outlined(changed, -sharp)
-        if cv2.countNonZero(soft & subjects):
+        if (soft & subjects).any():
             for strength in (_largest(difference), _largest(-difference)):
                 for level in (1, 2, 4):
                     soft &= ~_outlined(_mask(strength > level * self._contrast), sharp)
@@ -120,7 +120,7 @@ class Background:
         if cv2.countNonZero(ghosts):
             if self._age <= NEWNESS:
                 self._suspect(_mask(odd > 1.5 * self._contrast), ghosts)
-            fringe = cv2.bitwise_and(cv2.dilate(ghosts, SPECK), ghosts | ~changed)
+            fringe = cv2.bitwise_and(cv2.dilate(ghosts, SPECK), cv2.max(ghosts, 255 - changed))
             cv2.copyTo(live, fringe, self._model)
             self._unmoved[fringe > 0] = 0
         return ghosts
