@@ -55,6 +55,9 @@ class Run:
         (start, before, _), (end, after, _) = self.usage[len(self.usage) // 2], self.usage[-2]
         return (after - before) / (end - start)
 
+    def take_info(self, message: CameraInfo) -> None:
+        self.sent.append(seconds(message.header))
+
     def take_detections(self, message: Detection2DArray) -> None:
         self.arrivals[seconds(message.header)] = time.time()
         self.species[seconds(message.header)] = _largest(message)
@@ -80,7 +83,7 @@ def measure(arguments: Sequence[str]) -> Run:
     rclpy.init()
     node, executor, run = rclpy.create_node("benchmark"), SingleThreadedExecutor(), Run(time.time())
     listen = node.create_subscription
-    listen(CameraInfo, topics.LEFT_INFO, lambda m: run.sent.append(seconds(m.header)), 99)
+    listen(CameraInfo, topics.LEFT_INFO, run.take_info, 99)
     listen(Detection2DArray, topics.DETECTIONS, run.take_detections, 99)
     listen(Detection2DArray, topics.ACTIONS, run.take_actions, 99)
     listen(DiagnosticArray, "/diagnostics", run.take_report, 99)

@@ -77,7 +77,9 @@ def test_tracking_agrees_with_motmetrics(seed):
         seen = dict(zip(ids.tolist(), where + rng.normal(0, 5, (6, 4)), strict=True))
         found = [Animal(n, tuple(box), 1) for n, box in seen.items() if rng.random() < 0.85]
         frames.append((truth, found))
-        gaps = 1 - mask.iou(*([sized(a.box) for a in side] for side in frames[-1]), [0] * len(found))
+        gaps = 1 - mask.iou(
+            *([sized(a.box) for a in side] for side in frames[-1]), [0] * len(found)
+        )
         names = ([animal.track_id for animal in side] for side in frames[-1])
         theirs.update(*names, np.where(gaps <= 0.5, gaps, np.nan))
     expected = motmetrics.metrics.create().compute(theirs, metrics=["num_switches", "idf1", "mota"])

@@ -27,7 +27,9 @@ def coco(width=200, height=100):
     return json.dumps(
         {
             "images": [{"id": 7, "file_name": "a.png", "width": width, "height": height}],
-            "categories": [{"id": i, "name": n, "supercategory": s} for i, (n, s) in enumerate(kinds)],
+            "categories": [
+                {"id": i, "name": n, "supercategory": s} for i, (n, s) in enumerate(kinds)
+            ],
             "annotations": [
                 {"image_id": 7, "category_id": kind, "bbox": bbox, "iscrowd": crowd}
                 for kind, crowd in marks

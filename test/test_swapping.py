@@ -36,7 +36,7 @@ def test_another_camera_driver_and_the_example_subscriber(graph, zoo_video, tmp_
     graph.launch("source:=none", "left_image:=/webcam/image/compressed")
     graph.start([sys.executable, EXAMPLES / "other_camera.py", tmp_path / "mono.mp4"])
     graph.start([sys.executable, "-u", EXAMPLES / "print_animals.py"])
-    graph.until(lambda: WALKING in graph.output and " elephant 0." in graph.output and detections)
+    graph.until(lambda: WALKING in graph.output and "#1 elephant " in graph.output and detections)
     assert detections[-1].header.frame_id == "webcam"
 
 
@@ -124,6 +124,6 @@ def test_two_hosts_work_together_only_once_the_network_is_opened(hosts, graph, z
     opened = graph.start([*headset, "network:=true"])
     listener = [sys.executable, "-u", EXAMPLES / "print_animals.py"]
     graph.start([*hosts[0], *listener])
-    graph.until(lambda: WALKING in graph.output and " elephant 0." in graph.output)
+    graph.until(lambda: WALKING in graph.output and "#1 elephant " in graph.output)
     os.killpg(opened.pid, signal.SIGINT)
     assert graph.finish(opened) == 0

@@ -79,7 +79,9 @@ def test_a_taught_species_is_named_and_the_others_stay(base, clips, tmp_path, ca
     assert [row["species"] for row in rows] == ["masai_giraffe", "zebra"]
     assert np.array_equal(load_models(out).species.weights[:-1], load_models(base).species.weights)
 
-    assert teach("species", "masai_giraffe", photos, "--models", out, "--out", out, "--overwrite") == 0
+    assert (
+        teach("species", "masai_giraffe", photos, "--models", out, "--out", out, "--overwrite") == 0
+    )
     assert load_models(out).species.classes.count("masai_giraffe") == 1
 
 
@@ -111,7 +113,9 @@ def test_taught_and_built_in_chances_add_up():
 def test_names_survive_the_topics_and_the_overlay(typed):
     name = checked_name(typed)
     animal, header = Animal(1, (0, 0, 8, 8), 1, name.replace(" ", "_"), 1, name, "", 1), Header()
-    sent = (write([animal], header) for write in (messages.detections_message, messages.actions_message))
+    sent = (
+        write([animal], header) for write in (messages.detections_message, messages.actions_message)
+    )
     (read,) = messages.read_animals(*sent, Detection3DArray())
     assert (read.species, read.action, read.direction) == (animal.species, name, "")
     assert Guide().label(read) == f"{name.capitalize()} · {name}"

@@ -16,8 +16,8 @@ from zoo_tools.train import actions, appearance, renders, stages
 
 @pytest.fixture
 def small(data, tmp_path, monkeypatch):
-    for module in (appearance, stages):
-        monkeypatch.setattr(module, "rendered_photos", partial(renders.rendered_photos, 6))
+    monkeypatch.setattr(stages, "rendered_photos", partial(renders.rendered_photos, 3))
+    monkeypatch.setattr(appearance, "RENDERED_ZOOS", 3)
     monkeypatch.setattr(actions, "RENDERED_SCENES", range(1000, 1006))
     photos = list_images(data / "photos/images/train")[::60]
     files = [*photos, *(data / "photos/labels/train" / f"{photo.stem}.txt" for photo in photos)]

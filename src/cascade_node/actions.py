@@ -4,18 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cascade_node.descriptors import describe_gait, describe_heading, describe_progress
+from cascade_node.descriptors import describe_gait, describe_heading, describe_progress, looming
 from cascade_node.linear import Linear
 from cascade_node.models import Models
 from cascade_node.motion_map import gain, net_motion, velocity
 from cascade_node.taught import action_names, blend, describe_taught
 from zoo_ar.values import DIRECTIONS, MOVING_ACTIONS, Array
 
-HALF_LIFE = 0.2
-LEAST_MOTION = 0.14
-"""Seconds of motion that must have been seen before an action is named."""
+HALF_LIFE = 0.12
 LEAST_SCORE = 0.35
-CREEP, STRAIGHT, PERSISTENCE = 0.004, 0.9, 0.45
+COURSE, CREEP, STRAIGHT, PERSISTENCE = 0.014, 0.004, 0.9, 0.4
 """While a walk creeps straight on between two steps, this share of "still" counts for it."""
 LEAD = 0.15
 """The probability by which a new action or direction must beat the one on show."""
@@ -45,7 +43,9 @@ class Evidence:
         """Whether the trunk still edges along the straight course that it has been on."""
         way, trunk = self.course[:2], velocity(net_motion(self.channels))
         length = np.hypot(*way)
-        return bool(length > STRAIGHT * self.course[3] and trunk @ way > CREEP * length)
+        return bool(
+            length > max(COURSE, STRAIGHT * self.course[3]) and trunk @ way > CREEP * length
+        )
 
     def for_heading(self) -> Array:
         return describe_heading(self.channels, self.growth, self.course)
@@ -60,7 +60,7 @@ class ActionReader:
 
     def reset(self) -> None:
         self._actions, self._directions = np.zeros(len(self._names)), np.zeros(len(DIRECTIONS))
-        self._age, self._direction = 0.0, ""
+        self._age = 0.0
         self.action, self.direction, self.score = "", "", 0.0
 
     def update(self, evidence: Evidence) -> None:
@@ -71,7 +71,8 @@ class ActionReader:
         if self.action == "walking" and evidence.creeps_on():
             still, walking = still * (1 - PERSISTENCE), walking + still * PERSISTENCE
         feeding, resting, standing = still * models.posture.probabilities(evidence.appearance)
-        away, sideways, toward = models.heading.probabilities(evidence.for_heading())
+        along, sideways = models.heading.probabilities(evidence.for_heading())
+        toward = along * (looming(evidence.growth, evidence.course) > 0)
         right = sideways * (velocity(net_motion(evidence.channels))[0] + evidence.course[0] > 0)
         self._age += evidence.elapsed
         share = gain(evidence.elapsed, self._age, HALF_LIFE)
@@ -79,17 +80,17 @@ class ActionReader:
         if models.taught:
             chances = blend(models.taught, chances, describe_taught(*seen, evidence.appearance))
         self._actions += share * (chances - self._actions)
-        self._directions += share * ([sideways - right, right, toward, away] - self._directions)
-        if self._age >= LEAST_MOTION:
-            self._decide()
+        ways = np.array([sideways - right, right, toward, along - toward]) * (walking + running)
+        self._directions += share * (ways - self._directions)
+        self._decide()
 
     def _decide(self) -> None:
         action = _choose(self._names, self._actions, self.action)
         score = float(self._actions[self._names.index(action)])
         known = score >= LEAST_SCORE - (LEAD if self.action else 0)
         self.action, self.score = (action, score) if known else ("", 0.0)
-        self._direction = _choose(DIRECTIONS, self._directions, self._direction)
-        self.direction = self._direction if self.action in MOVING_ACTIONS else ""
+        way = _choose(DIRECTIONS, self._directions, self.direction)
+        self.direction = way if self.action in MOVING_ACTIONS else ""
 
 
 def _choose(names: tuple[str, ...], scores: Array, current: str) -> str:

@@ -24,9 +24,10 @@ MEMORY = 12
 
 
 class Look(NamedTuple):
-    """Two vectors of unit length: what an animal is, and how it holds itself."""
+    """What an animal is, and how it holds itself."""
 
     identity: Array
+    """Of unit length, and then the probability that it is an animal unlike all of our species."""
     pose: Array
 
 
@@ -41,7 +42,8 @@ class Features:
         size = boxes.sizes(box) * CROP_MARGIN
         region = boxes.from_centre(boxes.centres(box), np.maximum(size, size.max() * 0.6))
         features = self._network(shrink(crop(image, region), (CROP_PIXELS, CROP_PIXELS)))
-        return Look(*(v / np.linalg.norm(v) for v in np.split(features, [IDENTITY_LENGTH])))
+        identity, pose = (v / np.linalg.norm(v) for v in np.split(features[:-1], [IDENTITY_LENGTH]))
+        return Look(np.append(identity, features[-1]), pose)
 
 
 def limit_species(head: Linear, names: Sequence[str]) -> Linear:

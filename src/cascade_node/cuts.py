@@ -35,4 +35,4 @@ def _likeness(first: Array, second: Array) -> float:
     details = [(image - cv2.blur(image, (9, 9)))[4:-4, 4:-4].ravel() for image in (first, second)]
     if min(detail.std() for detail in details) < LEAST_CONTRAST:
         return 1.0
-    return float(np.corrcoef(*details)[0, 1])
+    return float(np.corrcoef(details)[0, 1])

@@ -68,11 +68,20 @@ def describe_progress(channels: Array, course: Array) -> Array:
     return np.concatenate([shares, np.log(np.array(speeds) + NOISE)], dtype=np.float32)
 
 
+def looming(growth: float, course: Array) -> float:
+    """Above zero while the animal comes nearer, by its box and by its surface."""
+    return float(growth + course[2])
+
+
 def describe_heading(channels: Array, growth: float, course: Array) -> Array:
-    """How the motion divides between sideways, up or down, and growing or shrinking."""
+    """How the motion divides between sideways, up or down, and growing.
+
+    An animal that goes away is described as if time ran backwards.
+    """
     net = net_motion(channels)
     x, y = velocity(net)
     parts = np.array([[abs(x), y, 2 * spread(net)], [abs(course[0]), course[1], 2 * course[2]]])
     parts = np.column_stack([parts, [2 * growth] * 2])
+    parts[:, 1:] *= np.sign(looming(growth, course))
     shares = parts / (np.abs(parts).sum(1, keepdims=True) + SLOWEST / 2)
     return np.append(shares, abs(x) / (_total(channels[BODY]).mean() + SLOWEST)).astype(np.float32)

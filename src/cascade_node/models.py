@@ -23,7 +23,7 @@ CLASSES = {
     "posture": ("feeding", "resting", "standing"),
     "movement": ("moving", "still"),
     "gait": ("running", "walking"),
-    "heading": ("away", "sideways", "toward"),
+    "heading": ("along", "sideways"),
 }
 LARGEST_ARRAYS = 256_000_000
 """Bytes in one .npz file, unpacked."""
@@ -41,7 +41,7 @@ class Models:
     gait: Linear
     """The same to running or walking. No one linear SVM could cut walking out of the middle."""
     heading: Linear
-    """The heading descriptor to away, sideways or toward."""
+    """The heading descriptor to along the line of sight, or sideways."""
     taught: Linear | None = None
     """The actions that `zoo-ar teach` added, each against all others."""
 
@@ -105,7 +105,7 @@ def _check_head(models: Models, name: str, features: Array) -> None:
 def load_head(folder: Path, name: str) -> Linear:
     path = folder / f"{name}.npz"
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             if sum(entry.file_size for entry in arrays.zip.infolist()) > LARGEST_ARRAYS:
                 raise ZooError(f"{path}: past the limit of {LARGEST_ARRAYS:,} bytes of arrays")
             classes = tuple(map(str, arrays["classes"]))

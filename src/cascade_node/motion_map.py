@@ -16,6 +16,7 @@ OFFSETS = np.dstack(np.meshgrid(*[np.linspace(-0.5, 0.5, SIZE)] * 2))[CORE]
 OPPOSED = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]], np.float32)
 HALT_SHARE, HALT_SECONDS, HALT_SPEED = 0.15, 0.15, 0.04
 """An animal has halted when it keeps this long below this share of at least this speed."""
+LEAP_SHARE, LEAP_SPEED = 0.3, 0.15
 
 
 def quantile(values: Array, share: float = 0.5) -> Array:
@@ -61,7 +62,7 @@ class MotionMap:
         self.course: Array = np.zeros(5)
         """Over a longer time: the means of x, y and spread, and of the speed and spread's size."""
         self.age = 0.0
-        self._speed = self._calm = 0.0
+        self._speed = self._calm = self._leap = 0.0
 
     def update(self, pace: Array, elapsed: float) -> None:
         """Add the mean `pace_of` the last `elapsed` seconds."""
@@ -78,6 +79,15 @@ class MotionMap:
         self._speed = float(np.hypot(*trunk))
         now = np.array([*trunk, growing, self._speed, abs(growing)])
         self.course = self.course + gain(elapsed, self.age, COURSE_HALF_LIFE) * (now - self.course)
+
+    def hasten(self, pace: Array, elapsed: float) -> None:
+        """Forget most of the past if this `pace` and the last are both of another gait."""
+        speed = float(np.hypot(*velocity(pace)))
+        leap = speed - self._speed
+        leap = leap if abs(leap) > max(LEAP_SPEED, LEAP_SHARE * max(speed, self._speed)) else 0.0
+        if leap * self._leap > 0:
+            self.age = min(self.age, elapsed / 2)
+        self._leap = leap
 
     @property
     def net(self) -> Array:

@@ -14,7 +14,7 @@ from zoo_ar.values import MOVING_ACTIONS, UNKNOWN_SPECIES, Animal, Array, Range
 
 FIRST_LOOKS, QUICK_LOOK, STILL_LOOK, MOVING_LOOK = 3, 0.15, 0.35, 0.8
 """Seconds between looks at an animal's appearance: at first, while still, while it moves."""
-APPEARANCE_HALF_LIFE, GROWTH_HALF_LIFE = 0.25, 0.8
+APPEARANCE_HALF_LIFE, GROWTH_HALF_LIFE = 0.25, 0.5
 READ_AFTER = 0.075
 """Seconds of motion that are summed before the action is read again."""
 
@@ -57,6 +57,7 @@ class Subject:
         rate = min(max(math.log(height / (self._height * zoom or height)), -0.2), 0.2) / elapsed
         self._growth += (1 - 0.5 ** (elapsed / GROWTH_HALF_LIFE)) * (rate - self._growth)
         self._height = height
+        self.motion.hasten(pace, elapsed)
         self.motion.update(pace, elapsed)
         motion = self.motion
         self._halted |= motion.age == elapsed

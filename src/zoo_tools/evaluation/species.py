@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cascade_node.appearance import BACKGROUND
 from zoo_ar.images import list_images, read_image
 from zoo_ar.values import UNKNOWN_SPECIES, Array
 from zoo_tools.evaluation.bench import Bench
@@ -32,5 +33,5 @@ def _name(bench: Bench, path: Path) -> tuple[str, float, Array]:
     cascade, image = bench.pipeline.cascade, read_image(path)
     box, head = main_box(cascade.detector, image), cascade.models.species
     chances = head.probabilities(cascade.features(image, box))
-    best = (chances * (np.array(head.classes) != UNKNOWN_SPECIES)).argmax()  # A forced choice.
+    best = (chances * ~np.isin(head.classes, [UNKNOWN_SPECIES, BACKGROUND])).argmax()
     return head.classes[best], float(chances[best]), box

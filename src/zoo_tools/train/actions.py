@@ -23,9 +23,8 @@ LEARN_AFTER = 0.4
 LONGEST_USE = 10.0
 """Seconds of a segment that are learned from."""
 MOST_SAMPLES = 20
-RENDERED_SCENES, RENDER_SHARE = range(1000, 1060), 0.2
-HOG_SCALE = 0.5
-SLOW_MOTION, SLOW_WEIGHT = (0.15, 0.3, 0.5), 0.5
+RENDERED_SCENES, RENDER_SHARE = range(1000, 1150), 0.5
+HOG_SCALE = 1.2
 
 
 @dataclass(frozen=True)
@@ -96,17 +95,14 @@ def fit_actions(models: Models, episodes: list[Episode]) -> Models:
     if lacking := set(ACTIONS) - {episode.action for episode in episodes}:
         raise ZooError(f"no clip shows an animal that is {min(lacking)}")
     gaits, headings = [], []
-    for index, (episode, evidence, weight) in enumerate(_weighted(episodes)):
+    for episode, evidence, weight in _weighted(episodes):
         action, scene = episode.action, episode.scene
         gaits.append(Sample(evidence.for_gait(models.posture), action, scene, weight))
-        if action == "walking":
-            slow = _slowed(evidence, SLOW_MOTION[index % len(SLOW_MOTION)])
-            gaits.append(Sample(slow.for_gait(models.posture), action, scene, SLOW_WEIGHT * weight))
         if action in MOVING_ACTIONS and episode.direction:
-            way = "sideways" if episode.direction in ("left", "right") else episode.direction
+            way = "sideways" if episode.direction in ("left", "right") else "along"
             headings.append(Sample(evidence.for_heading(), way, scene, weight))
-    if len({sample.label for sample in headings}) < 3:
-        raise ZooError("the clips must show animals that move sideways, toward and away")
+    if len({sample.label for sample in headings}) < 2:
+        raise ZooError("the clips must show animals that move sideways, and toward or away")
     scale = _standardising(gaits)
     scale[:HOG_LENGTH] = HOG_SCALE
     movements = [replace(s, label=("still", "moving")[s.label in MOVING_ACTIONS]) for s in gaits]
@@ -115,14 +111,8 @@ def fit_actions(models: Models, episodes: list[Episode]) -> Models:
         models,
         movement=fit_head(movements, cost=0.2, scale=scale),
         gait=fit_head(moving, cost=0.03, scale=scale, balance=0.7),
-        heading=fit_head(headings, cost=0.3, scale=_standardising(headings), balance=0.2),
+        heading=fit_head(headings, cost=0.3, scale=_standardising(headings), balance=0.3),
     )
-
-
-def _slowed(evidence: Evidence, factor: float) -> Evidence:
-    """The same walk in slow motion. Large animals amble far more slowly than most clips show."""
-    channels, course = evidence.channels * factor, evidence.course * factor
-    return replace(evidence, channels=channels, course=course, growth=evidence.growth * factor)
 
 
 def _standardising(samples: list[Sample]) -> Array:

@@ -27,8 +27,9 @@ from zoo_tools.train.svm import Sample, fit_head
 
 MOST_BOXES = 90
 """Boxes of one species that are taken from the detector's photos."""
-SMALLEST_BOX = 40
+SMALLEST_BOX, RENDERED_ZOOS = 40, 300
 POSTURES, FEWEST_PHOTOS = ("feeding", "resting", "standing"), 20
+STRANGE_WEIGHT, STRANGE_SPECIES = 8.0, 0.25
 UNKNOWN_SHARE = 0.1
 """How often an animal is expected to be of none of the species."""
 
@@ -119,7 +120,7 @@ def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Exam
         named = species if species in known and taken[species] <= MOST_BOXES else ""
         if (named or posture) and boxes.sizes(box).min() >= SMALLEST_BOX:
             examples.append(Example(photo.name, photo.image, box, named, posture))
-    for photo, seen in rendered_photos():
+    for photo, seen in rendered_photos(RENDERED_ZOOS):
         for box, animal in zip(photo.boxes, seen, strict=True):
             posture = "standing" if animal.action in MOVING_ACTIONS else animal.action
             species = animal.species if animal.species in known else ""
@@ -154,8 +155,15 @@ def appearance_samples(
 
 
 def fit_species(samples: list[Sample]) -> Linear:
-    """The SVM, and a last row of constant margin that wins when no species fits: `animal`."""
-    head = fit_head(samples, cost=0.5, folds=1, balance=0.5, unknown=UNKNOWN_SHARE)
+    """The SVM, and a last row for `animal`. It wins if no species fits, or ImageNet knows better.
+
+    A species that ImageNet takes for a stranger itself gains as much from that as `animal` does.
+    """
+    scale = np.append(np.ones(len(samples[0].features) - 1), 0)
+    head = fit_head(samples, cost=0.5, scale=scale, folds=1, balance=0.5, unknown=UNKNOWN_SHARE)
+    for row, name in enumerate(head.classes):
+        strange = [sample.features[-1] for sample in samples if sample.label == name]
+        head.weights[row, -1] = STRANGE_WEIGHT * (np.median(strange or 1) > STRANGE_SPECIES)
     return replace(head, classes=(*head.classes[:-1], UNKNOWN_SPECIES))
 
 

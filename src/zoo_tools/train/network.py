@@ -9,6 +9,23 @@ BACKBONE = "mobilenetv3_large_100.ra_in1k"
 FEATURE_BACKBONE = "tf_efficientnet_b0.ns_jft_in1k"
 CANDIDATES = 10
 """How many cells learn each animal."""
+ANIMALS = 398
+FAMILIAR = (
+    *(
+        (51, 51),
+        (97, 98),
+        (101, 101),
+        (104, 106),
+        (130, 130),
+        (144, 145),
+        (147, 274),
+        (276, 285),
+        (288, 292),
+    ),
+    *((294, 298), (330, 332), (334, 335), (339, 355), (360, 360), (362, 363), (365, 367)),
+    *((372, 372), (385, 388)),
+)
+"""Of ImageNet's first 398 classes, the runs that are one of the 62 species, or pass for one."""
 
 
 def half_precision() -> torch.autocast:
@@ -102,12 +119,15 @@ class FeatureNetwork(nn.Module):
     """An untouched backbone: the 1,280 features that ImageNet's classifier reads, then the pose.
 
     The pose is an earlier layer in three rows, with the middle apart from both sides together.
+    Last comes the classifier's probability for animals that are unlike any of our species.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self.normalise = Normalise()
-        self.backbone = timm.create_model(FEATURE_BACKBONE, pretrained=True, num_classes=0)
+        self.backbone = timm.create_model(FEATURE_BACKBONE, pretrained=True)
+        familiar = {index for first, last in FAMILIAR for index in range(first, last + 1)}
+        self.strangers = torch.tensor([i < ANIMALS and i not in familiar for i in range(1000)])
 
     def forward(self, images: Tensor) -> Tensor:
         backbone = self.backbone
@@ -115,7 +135,8 @@ class FeatureNetwork(nn.Module):
         identity = backbone.bn2(backbone.conv_head(backbone.blocks[6](parts))).mean((2, 3))
         grid = functional.avg_pool2d(parts, 3, 2)
         pose = torch.cat([(grid[..., 0] + grid[..., 2]) / 2, grid[..., 1]], 1).flatten(1)
-        return torch.cat([identity, pose], 1)
+        strange = (backbone.classifier(identity).softmax(1) * self.strangers).sum(1, keepdim=True)
+        return torch.cat([identity, pose, strange], 1)
 
 
 class ExportedDetector(nn.Module):
