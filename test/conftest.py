@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -36,3 +38,25 @@ def zoo_video(tmp_path_factory):
         video.write(time, np.hstack(renderer.render(time, head_pose(time))))
     video.close()
     return path
+
+
+@pytest.fixture
+def hosts():
+    """Command prefixes for two wired network namespaces, each with its own /dev/shm."""
+    if os.geteuid() or not shutil.which("ip"):
+        pytest.skip("needs root and iproute2")
+    names = [f"zoo{os.getpid()}{side}" for side in "ab"]
+    try:
+        steps = [f"netns add {name}" for name in names]
+        steps.append(f"link add wire netns {names[0]} type veth peer name wire netns {names[1]}")
+        for number, name in enumerate(names, 1):
+            setup = ("link set lo up", "link set wire up", f"addr add 10.77.0.{number}/24 dev wire")
+            steps += [f"-n {name} {step}" for step in (*setup, "route add default dev wire")]
+        for step in steps:
+            if subprocess.run(["ip", *step.split()]).returncode:
+                pytest.skip("network namespaces are not allowed here")
+        own_memory = ["sh", "-c", 'mount -t tmpfs none /dev/shm && exec "$@"', "-"]
+        yield [["ip", "netns", "exec", name, *own_memory] for name in names]
+    finally:
+        for name in names:
+            subprocess.run(["ip", "netns", "delete", name])

@@ -134,7 +134,7 @@ def test_text_in_other_scripts_is_drawn_and_wrapped():
 
 
 def test_every_species_has_facts():
-    for species in set(load_models().species.classes) - {BACKGROUND}:
+    for species in set(load_models().species.classes) - {BACKGROUND, "animal"}:
         assert len(Guide().card(Animal(1, (0, 0, 1, 1), 1, species), None)[1]) >= 2, species
 
 

@@ -11,7 +11,6 @@ import cv2
 import pytest
 from films import film, frames
 from graph import ZOO_AR, children
-from test_swapping import hosts  # noqa: F401
 
 from zoo_tools import commands
 
@@ -76,7 +75,7 @@ def untouched(tmp_path):
     return {name: os.environ[name] for name in kept if name in os.environ} | {"HOME": str(tmp_path)}
 
 
-def test_no_command_sends_a_packet(hosts, untouched, tmp_path):  # noqa: F811
+def test_no_command_sends_a_packet(hosts, untouched, tmp_path):
     names = {module.name for module in pkgutil.iter_modules(commands.__path__)}
     assert {line.split()[0] for line in FINISHED + REFUSED} == names
     film("zebra", tmp_path)
@@ -91,7 +90,7 @@ def test_no_command_sends_a_packet(hosts, untouched, tmp_path):  # noqa: F811
     assert with_a_lookup > 0
 
 
-def test_another_host_sees_the_graph_only_once_it_is_opened(hosts, untouched, graph, tmp_path):  # noqa: F811
+def test_another_host_sees_the_graph_only_once_it_is_opened(hosts, untouched, graph, tmp_path):
     def sees(host, seconds):
         searching = {"ROS_STATIC_PEERS": FIRST} if host in hosts else {}
         command = [*host, sys.executable, "-c", PEEK, str(seconds)]

@@ -1,14 +1,11 @@
 """Other people's nodes in place of ours, and the graph across two hosts."""
 
 import os
-import shutil
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 from graph import ZOO_AR, stamp
 
 from zoo_ar.boxes import iou
@@ -85,28 +82,6 @@ def test_rviz_names_live_topics_and_the_debug_images_show_the_walk(graph, zoo_vi
     graph.until(lambda: all(heard and cyan(heard[-1]) > 0.02 for heard in pictures))
     assert len(pictures) == 2
     assert all(graph.node.count_publishers(f"/{topic}") for topic in topics)
-
-
-@pytest.fixture
-def hosts():
-    """Command prefixes for two wired network namespaces, each with its own /dev/shm."""
-    if os.geteuid() or not shutil.which("ip"):
-        pytest.skip("needs root and iproute2")
-    names = [f"zoo{os.getpid()}{side}" for side in "ab"]
-    try:
-        steps = [f"netns add {name}" for name in names]
-        steps.append(f"link add wire netns {names[0]} type veth peer name wire netns {names[1]}")
-        for number, name in enumerate(names, 1):
-            setup = ("link set lo up", "link set wire up", f"addr add 10.77.0.{number}/24 dev wire")
-            steps += [f"-n {name} {step}" for step in (*setup, "route add default dev wire")]
-        for step in steps:
-            if subprocess.run(["ip", *step.split()]).returncode:
-                pytest.skip("network namespaces are not allowed here")
-        own_memory = ["sh", "-c", 'mount -t tmpfs none /dev/shm && exec "$@"', "-"]
-        yield [["ip", "netns", "exec", name, *own_memory] for name in names]
-    finally:
-        for name in names:
-            subprocess.run(["ip", "netns", "delete", name])
 
 
 def test_two_hosts_work_together_only_once_the_network_is_opened(hosts, graph, zoo_video):

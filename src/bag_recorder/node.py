@@ -25,7 +25,7 @@ SIGNS_OF_LIFE = ("/diagnostics", topics.LABEL_INFO)
 RECORDED = (
     *(*SIGNS_OF_LIFE, "/tf", "/tf_static", topics.POSE, topics.RIGHT_INFO),
     *(topics.DETECTIONS, topics.ACTIONS, topics.DETECTIONS_3D, topics.PROPOSALS),
-    *("posture/detections", "posture/down"),
+    *(topics.POSTURES, topics.DOWN),
 )
 BACKLOG = 200
 """Messages of each topic that wait while the processor is busy."""

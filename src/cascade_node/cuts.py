@@ -32,7 +32,7 @@ class CutWatch:
 
 def _likeness(first: Array, second: Array) -> float:
     """The correlation of their details. Sky above ground alone makes no two pictures alike."""
-    details = [(image - cv2.blur(image, (9, 9)))[4:-4, 4:-4].ravel() for image in (first, second)]
+    details = [(image - cv2.blur(image, (9, 9)))[4:-4, 4:-4] for image in (first, second)]
     if min(detail.std() for detail in details) < LEAST_CONTRAST:
         return 1.0
-    return float(np.corrcoef(details)[0, 1])
+    return float(cv2.matchTemplate(details[0], details[1], cv2.TM_CCOEFF_NORMED).item())

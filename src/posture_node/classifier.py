@@ -25,7 +25,7 @@ class Classifier:
         try:
             description = json.loads((folder / DESCRIPTION).read_bytes())
             version = description["posture_format"]
-        except (OSError, ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
             raise ZooError(f"{folder}: has no {DESCRIPTION} of posture models") from None
         if version != FORMAT:
             raise ZooError(

@@ -9,7 +9,6 @@ from posture_node.watch import Watch
 from zoo_ar.ros import topics
 from zoo_ar.ros.animals import detections_message
 from zoo_ar.ros.node import CameraWatch, ZooNode
-from zoo_ar.ros.sensors import seconds
 from zoo_ar.values import Animal, Array
 
 
@@ -32,7 +31,7 @@ class PostureNode(ZooNode[PostureSettings]):
         if self._newest is None:
             return
         (header, image), self._newest = self._newest, None
-        subjects = self._watch.update(seconds(header), image, self._lens.camera(image))
+        subjects = self._watch.update(self.time_of(header), image, self._lens.camera(image))
         down = [subject for subject in subjects if subject.down]
         self._all.publish(_message(subjects, header))
         self._down.publish(_message(down, header))

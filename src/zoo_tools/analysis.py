@@ -51,7 +51,8 @@ def analyse(job: Job, cascade: Cascade, folder: Path, tell: Callable[[int, int],
         if not behaviour.frames:
             raise ZooError(f"{source}: there is no frame that can be read")
         behaviour.finish()
-        short = behaviour.frames < LEAST_SHARE * count
+        played = (behaviour.end - behaviour.start) * recording.fps if recording else 0
+        short = max(behaviour.frames, played) < LEAST_SHARE * count  # The rate may vary.
         warning = f"only {behaviour.frames:,} of {count:,} frames could be read" if short else ""
         timed = recording is not None
         tables.write_rows(folder / tables.BOUTS, tables.Bout, behaviour.bouts())

@@ -1,7 +1,6 @@
 """Starts the graph's processes where ROS's own `launch` is not installed."""
 
 import ctypes
-import importlib.util
 import os
 import signal
 import subprocess
@@ -14,6 +13,7 @@ from typing import Any
 from zoo_ar.errors import ZooError
 from zoo_ar.ros.shared_memory import sweep
 from zoo_ar.settings import describe
+from zoo_tools.environment import missing_ros
 from zoo_tools.graph import ARGUMENTS, NODES, RESTART_DELAY, Plan, grace, plan, should_restart
 
 PR_SET_PDEATHSIG = 1
@@ -25,11 +25,8 @@ def launch(words: Sequence[str]) -> int:
         if ":=" not in word:
             raise ZooError(f"'{word}' is not of the form name:=value, such as source:={word}")
     graph = plan(dict(word.split(":=", 1) for word in words))
-    if not all(importlib.util.find_spec(name) for name in ("rclpy", "vision_msgs", "tf2_msgs")):
-        raise ZooError(
-            "the live graph needs rclpy, vision_msgs and tf2_msgs: source a ROS 2 install, or "
-            "run 'pip install ./standalone' in zoo_ar's folder"
-        )
+    if missing := missing_ros(os.environ):
+        raise ZooError(missing)
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())

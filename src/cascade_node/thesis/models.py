@@ -44,7 +44,7 @@ def load_thesis(models: str | Path = "", name: str = FOLDER) -> ThesisModels:
         species = load_head(folder, "detectors")
         shapes = np.array(about["shapes"], float).reshape(len(species.classes), 2)
         actions = {kind: load_head(folder, f"{kind}_actions") for kind in about["actions"]}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise ZooError(f"{path}: missing or damaged; `zoo-ar thesis train` writes it") from None
     heads = [
         (species, detector_hog(settings)),

@@ -1,6 +1,5 @@
 """Labelled clips: one pass of the pipeline, then actions cross-validated by scene."""
 
-import csv
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -20,6 +19,7 @@ from zoo_tools.evaluation.detection import boxes_of
 from zoo_tools.evaluation.labels import Stretch, stretches_of
 from zoo_tools.evaluation.report import Report
 from zoo_tools.metrics import class_mean, ratio
+from zoo_tools.sheets import read_sheet
 from zoo_tools.train import actions as training
 from zoo_tools.train.actions import Episode, episodes_of
 
@@ -121,8 +121,8 @@ def score_clips(bench: Bench, report: Report, seen: Pass) -> None:
 
 def _score_corrected(report: Report, stretches: list[Stretch]) -> None:
     """Direction once more, if a clip is among those whose label the footage contradicts."""
-    with shipped("config/label_corrections.csv").open(newline="") as file:
-        right = {row["clip"]: row["direction"] for row in csv.DictReader(file)}
+    rows = read_sheet(shipped("config/label_corrections.csv"), ("clip", "direction"))
+    right = {row["clip"]: row["direction"] for row in rows}
     if any(stretch.source.name in right for stretch in stretches):
         corrected = [replace(s, direction=right.get(s.source.name, s.direction)) for s in stretches]
         labels.score_directions(

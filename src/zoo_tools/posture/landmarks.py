@@ -1,6 +1,5 @@
 """Landmarks: points of the room, and the pixels at which they were clicked."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
@@ -8,31 +7,17 @@ import numpy as np
 from zoo_ar.errors import ZooError
 from zoo_ar.files import whole
 from zoo_ar.values import Array
+from zoo_tools.sheets import read_sheet
 
 COLUMNS = ("x", "y", "z", "u", "v")
 
 
 def read_landmarks(path: Path) -> Array:
-    """Rows of COLUMNS. The pixel u, v is NaN where the file leaves it open.
-
-    Spreadsheets with a decimal comma put semicolons between the cells.
-    """
-    text = path.read_text("utf-8-sig", "replace")
-    if ";" in text.partition("\n")[0]:
-        text = text.replace(",", ".").replace(";", ",")
-    rows = csv.DictReader(text.lower().splitlines(), restval="")
-    rows.fieldnames = [name.strip() for name in rows.fieldnames or ()]
-    if not {"x", "y", "z"} <= set(rows.fieldnames):
-        raise ZooError(f"{path}: needs the columns x, y, z in metres and, if known, u, v in pixels")
+    """Rows of COLUMNS. The pixel u, v is NaN where the file leaves it open."""
     landmarks = []
-    for row in rows:
-        cells = [row.get(name, "").strip() for name in COLUMNS]
-        try:
-            if any(cells):
-                given = np.asarray_chkfinite(cells if any(cells[3:]) else cells[:3], float)
-                landmarks.append([*given, np.nan, np.nan][:5])
-        except ValueError:
-            raise ZooError(f"{path}, line {rows.line_num}: x, y, z, u, v must be numbers") from None
+    for row in read_sheet(path, COLUMNS[:3], COLUMNS[3:]):
+        given = COLUMNS if row.get("u") or row.get("v") else COLUMNS[:3]
+        landmarks.append([*map(row.number, given), np.nan, np.nan][:5])
     return np.array(landmarks).reshape(-1, 5)
 
 

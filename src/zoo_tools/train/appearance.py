@@ -1,6 +1,5 @@
 """Trains the two SVMs that read appearance: species and posture."""
 
-import csv
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -20,6 +19,7 @@ from zoo_ar.files import shipped
 from zoo_ar.images import crop, list_images, read_image, shrink
 from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import MOVING_ACTIONS, UNKNOWN_SPECIES, Array
+from zoo_tools.sheets import read_sheet
 from zoo_tools.train.augment import spoil
 from zoo_tools.train.photos import Photo, read_photos, without_twins
 from zoo_tools.train.renders import rendered_photos
@@ -77,8 +77,8 @@ def _read_postures(data: Path) -> dict[str, str]:
     """By each photo's path within the data folder: from its own list, or else from ours."""
     path = data / "postures.csv"
     path = path if path.exists() else shipped("models/postures.csv")
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        postures = {row["photo"]: row["posture"] for row in csv.DictReader(file)}
+    rows = read_sheet(path, ("photo", "posture"))
+    postures = {row["photo"]: row["posture"].lower() for row in rows}
     refuse_unknown(postures.values(), POSTURES, "posture")
     return postures
 
