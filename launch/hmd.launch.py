@@ -1,5 +1,7 @@
 """Starts the zoo_ar graph. `ros2 launch zoo_ar hmd.launch.py --show-args` lists the arguments."""
 
+import time
+
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
@@ -25,10 +27,12 @@ def start_graph(context: LaunchContext) -> list[Action]:
 
 
 def node(name: str, graph: Plan) -> Node:
+    started = time.monotonic()
+
     def ended(event: ProcessExited, context: LaunchContext) -> list[Action]:
         if context.is_shutdown:
             return []
-        if should_restart(event.returncode):
+        if should_restart(event.returncode, time.monotonic() - started):
             return [TimerAction(period=RESTART_DELAY, actions=[node(name, graph)])]
         if event.returncode:
             raise RuntimeError(f"{name} failed")  # Only an exception sets launch's exit status.

@@ -153,3 +153,16 @@ def test_a_video_that_is_cut_short_gives_what_it_has_and_a_warning(tmp_path):
     (result,) = zoo_tools.analyze(path, tmp_path)
     warning = f"only {result.summary.frames} of 12 frames"
     assert warning in str(result) and warning in result.report.read_text()
+
+
+def test_frames_too_far_apart_for_flow_give_animals_with_no_action(zoo_video, tmp_path):
+    (result,) = zoo_tools.analyze(_frames(zoo_video, tmp_path / "lapse"), tmp_path, fps=0.5)
+    with result.detections.open() as file:
+        assert {(r["species"], r["action"]) for r in csv.DictReader(file)} == {("elephant", "")}
+
+
+def _frames(video, folder):
+    folder.mkdir()
+    for index, frame in zip(range(5), Footage(video), strict=False):
+        cv2.imwrite(str(folder / f"{index}.png"), frame.left)
+    return folder

@@ -209,6 +209,17 @@ def test_a_frame_gets_the_parts_that_were_recorded_after_it(tmp_path, name):
         assert frame.camera.matrix[0, 0] == 50
 
 
+@pytest.mark.parametrize("stray", [-50, 50])
+def test_a_stray_stamp_and_a_damaged_image_move_no_other_frame(tmp_path, stray):
+    stamps = [START + (index + stray * (index == 3)) * PERIOD for index in range(8)]
+    images = [image(stamp, picture(index)) for index, stamp in enumerate(stamps)]
+    images[5].data = images[5].data[:9]
+    write_bag(tmp_path / "a", [("/a", START + n * PERIOD, one) for n, one in enumerate(images)])
+    recording = open_input(tmp_path / "a")
+    times = [frame.time for frame, _ in recording.run(Pipeline(Cascade(CascadeSettings())))]
+    assert times == pytest.approx(np.arange(8) * PERIOD / SECOND) and recording.damaged == 1
+
+
 @pytest.mark.parametrize("stamps", [[0] * 5, [7, 8, 9, 7, 8], [1, 2, 10**9, 10**9 + 1, 10**9 + 2]])
 def test_time_runs_on_through_stamps_that_are_missing_or_jump(tmp_path, stamps):
     rows = [("/a", (50 + i) * SECOND, image(s * SECOND, picture(i))) for i, s in enumerate(stamps)]

@@ -9,7 +9,8 @@ from contextlib import suppress
 import cv2
 import pytest
 
-from hmd_driver.cameras import LiveCameras, capture_time, is_camera
+from hmd_driver.cameras import LiveCameras, capture_time
+from hmd_driver.devices import is_camera
 from zoo_ar.errors import ZooError
 
 PERIOD = 0.04

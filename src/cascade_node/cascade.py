@@ -19,7 +19,7 @@ from cascade_node.tracker import Track
 from zoo_ar import boxes, motion
 from zoo_ar.camera import Camera
 from zoo_ar.pose import part_of
-from zoo_ar.values import Animal, Array, Flow, Frame, Range
+from zoo_ar.values import LONGEST_STEP, Animal, Array, Flow, Frame, Range
 
 FAST_TURN = 80.0
 """Degrees a second from which the picture is too blurred to change an action or lose a track."""
@@ -83,7 +83,7 @@ class Cascade:
             step = np.eye(3) if told is None else camera.homography(told)
         turn = motion.rotation_of(step, camera)
         turning = elapsed > 0 and motion.angle_of(turn) > FAST_TURN * elapsed
-        field = flow.field if flow else None
+        field = flow.field if flow and elapsed <= LONGEST_STEP else None
         if self._cuts.is_cut(frame.left, step) and not self._head_turned(start, frame.time):
             self._tracker.reset()
             elapsed, turning = 0.0, False

@@ -8,7 +8,7 @@ from flow_node.settings import FlowSettings
 from zoo_ar import motion
 from zoo_ar.camera import Camera
 from zoo_ar.images import shrink
-from zoo_ar.values import Array, Flow
+from zoo_ar.values import LONGEST_STEP, Array, Flow
 
 CELL = 8
 """The background is sampled, and its motion evaluated, once per cell of this many flow pixels."""
@@ -17,8 +17,6 @@ TOLERANCE = 0.3
 """Flow pixels by which a cell may stray from the background's motion."""
 WIDE_TURN = 3.0
 """Degrees between two frames from which the pose may help the flow to find its way."""
-LONGEST_STEP = 1.0
-"""Seconds between two frames beyond which nothing is said about the motion between them."""
 NO_ANIMALS = np.zeros((0, 4))
 
 

@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 import cv2
 
-from hmd_driver.devices import RETRY, camera_path, is_camera
+from hmd_driver.devices import RETRY, camera_path
 from hmd_driver.v4l2 import Mode, open_camera
 from zoo_ar.errors import ZooError
 from zoo_ar.values import Array, Frame
-
-__all__ = ["LiveCameras", "is_camera"]
 
 Warn = Callable[[str], None]
 

@@ -81,6 +81,8 @@ class HmdDriver(ZooNode[DriverSettings]):
             listener.start()
         try:
             if self.settings.source == "none":
+                if self.settings.calibration:
+                    self.warn("another driver's images go by its own camera_info, not calibration")
                 self._lens = CameraWatch(self, topics.LEFT, topics.LEFT_INFO)
                 self._follow_image(source_has_pose=False)
                 self._pause_until(self._start + (self.settings.duration or float("inf")))

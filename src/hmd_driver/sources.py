@@ -52,6 +52,8 @@ def check_source(settings: DriverSettings) -> None:
         raise ZooError("right_source is a second camera, so source must be a camera too")
     if (settings.rate != 1 or settings.start_offset) and not settings.plays_bag:
         raise ZooError("rate and start_offset are for bags, and source is not one")
+    if settings.source == "none" and settings.swap_eyes:
+        raise ZooError("swap_eyes needs a source; exchange left_image and right_image instead")
 
 
 def open_source(
@@ -82,14 +84,14 @@ class Viewer:
 
     def view(self, frame: Frame, told: tuple[Camera | None, Camera | None] = (None, None)) -> View:
         """`told` is the source's own calibration, which the user's replaces."""
-        settings = self._settings
+        settings, told = self._settings, self._cameras or told
         whole = told[0] and told[0].width == frame.left.shape[1] and settings.layout == "auto"
         frame = frame if whole else split_eyes(frame, settings.layout)
         if settings.swap_eyes and frame.right is not None:
             time = frame.time + frame.right_delay
-            frame = Frame(time, frame.right, frame.left, -frame.right_delay)
+            frame = Frame(time, frame.right, frame.left, -frame.right_delay, frame.name)
         images = frame.left, frame.left if frame.right is None else frame.right
-        left, right = map(Fitting.camera, self._fittings, self._cameras or told, images)
+        left, right = map(Fitting.camera, self._fittings, told, images)
         return self._swing(View(frame, left, right))
 
     def _swing(self, view: View) -> View:

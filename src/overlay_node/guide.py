@@ -34,7 +34,7 @@ class Guide:
         if str(content.get("format", FORMAT)) != str(FORMAT):
             raise ZooError(f"the guide has format {content['format']}; this zoo_ar reads {FORMAT}")
         words = _mapping(content.get("words"), "words")
-        refuse_unknown(words, self._words or words, "word")
+        refuse_unknown(words, self._words or words, "word", only_near_misses=True)  # Or taught.
         self._words |= {key: _text(word, key) for key, word in words.items() if word is not None}
         known = list(self._facts)
         for name, entry in _mapping(content.get("species"), "species").items():

@@ -80,6 +80,13 @@ def _refuse_repeats(keys: Iterable[yaml.ScalarNode]) -> None:
         seen.add(key.value)
 
 
+def claim(paths: Iterable[Path], overwrite: bool) -> None:
+    """Fail now, and not after the work, if a result would replace a file unasked."""
+    for path in paths:
+        if path.exists() and not overwrite:
+            raise ZooError(f"{path} exists already; choose another folder or add --overwrite")
+
+
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` only if the block succeeds."""

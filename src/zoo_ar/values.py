@@ -11,6 +11,8 @@ UNKNOWN_SPECIES = "animal"
 ACTIONS = ("standing", "walking", "running", "feeding", "resting")
 MOVING_ACTIONS = ("walking", "running")
 DIRECTIONS = ("left", "right", "toward", "away")
+LONGEST_STEP = 1.0
+"""Seconds between two frames beyond which nothing is said about the motion between them."""
 EYE_GAP = 0.03
 """Seconds by which the two eyes' stamps may differ."""
 

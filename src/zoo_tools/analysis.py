@@ -54,6 +54,8 @@ def analyse(job: Job, cascade: Cascade, folder: Path, tell: Callable[[int, int],
         played = (behaviour.end - behaviour.start) * recording.fps if recording else 0
         short = max(behaviour.frames, played) < LEAST_SHARE * count  # The rate may vary.
         warning = f"only {behaviour.frames:,} of {count:,} frames could be read" if short else ""
+        if recording and recording.damaged:
+            warning = f"{recording.damaged:,} damaged frames were replaced by the one before"
         timed = recording is not None
         tables.write_rows(folder / tables.BOUTS, tables.Bout, behaviour.bouts())
         tables.write_rows(

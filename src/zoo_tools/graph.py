@@ -6,6 +6,7 @@
 import json
 import os
 import re
+import signal
 from collections.abc import Iterator, Mapping
 from dataclasses import Field, asdict, dataclass, fields
 from pathlib import Path
@@ -26,6 +27,7 @@ from zoo_tools.environment import node_environment
 from zoo_tools.parameter_file import read_parameters
 
 RESTART_DELAY = 0.2
+START_UP = 10.0
 NODES: dict[str, type] = {
     "hmd_driver": DriverSettings,
     "flow_node": FlowSettings,
@@ -107,9 +109,9 @@ def plan(arguments: Mapping[str, str]) -> Plan:
     return Plan(nodes, graph.namespace, node_environment(os.environ, graph.network))
 
 
-def should_restart(status: int) -> bool:
-    """A node that was killed starts again. One that ends by itself ends the graph."""
-    return status < 0
+def should_restart(status: int, lived: float) -> bool:
+    """A node that was killed starts again. One that ends, or crashes at once, ends the graph."""
+    return -status in (signal.SIGKILL, signal.SIGTERM) or (status < 0 and lived > START_UP)
 
 
 def grace(name: str) -> float:

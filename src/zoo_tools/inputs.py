@@ -2,7 +2,7 @@
 
 import itertools
 import statistics
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -69,6 +69,8 @@ class Recording:
     count: int
     """The number of frames. A video's header may be wrong about it."""
     fps: float
+    damaged = 0
+    """Frames that could not be decoded, for which the one before stood in."""
 
     def __init__(self, path: Path, settings: InputSettings) -> None:
         self.path, self._settings, self._viewer = path, settings, Viewer(settings)
@@ -116,30 +118,44 @@ class _BagRecording(Recording):
         self.fps = round(SECOND / statistics.median(gaps), 3) if gaps else settings.fps or 30.0
 
     def _frames(self) -> Generator[SourceFrame, None, None]:
-        poses: list[Message] = []
-        origin, last, index = 0, None, 0
+        origin, last, view, self.damaged = 0, None, None, 0
         with closing(Bag(self.path)) as bag:
-            for event in shots(bag, self._choice):
-                if not isinstance(event, Shot):
-                    poses = [*poses[-255:], event]
-                    continue
-                stamp = event.left.stamp()
+            posed = itertools.chain(_with_poses(shots(bag, self._choice)), [None])
+            for this, following in itertools.pairwise(posed):
+                assert this
+                shot, poses = this
+                stamp, after = shot.left.stamp(), following[0].left.stamp() if following else 0
                 if last is None:
                     origin = stamp
+                elif last < after < last + SECOND and not last < stamp < after:
+                    stamp = (last + after) // 2  # One stamp out of line.
                 elif not 0 < stamp - last < LONGEST_PAUSE:
                     origin += stamp - last - round(SECOND / self.fps)
-                timed = []
+                time, timed, last = (stamp - origin) / SECOND, [], stamp
                 for message in poses:
                     if abs(message.stamp() - stamp) < SECOND:
                         with suppress(ZooError):  # As on the live graph, a bad pose is left out.
                             timed.append(((message.stamp() - origin) / SECOND, pose_of(message)[0]))
                 try:
-                    frame, (frame_id, _) = event.decode((stamp - origin) / SECOND)
+                    frame, (frame_id, _) = shot.decode(time)
                 except ZooError as error:
-                    raise ZooError(f"{self.path}: frame {index}: {error}") from None
-                view = self._viewer.view(frame, event.cameras)
-                yield replace(_source_frame(view, stamp, frame_id), poses=timed)
-                poses, last, index = [], stamp, index + 1
+                    if view is None:
+                        raise ZooError(f"{self.path}: frame 0: {error}") from None
+                    view = replace(view, frame=replace(view.frame, time=time))
+                    self.damaged += 1
+                else:
+                    view = self._viewer.view(frame, shot.cameras)
+                yield replace(_source_frame(view, shot.left.stamp(), frame_id), poses=timed)
+
+
+def _with_poses(events: Iterable[Shot | Message]) -> Iterator[tuple[Shot, list[Message]]]:
+    poses: list[Message] = []
+    for event in events:
+        if isinstance(event, Shot):
+            yield event, poses
+            poses = []
+        else:
+            poses = [*poses[-255:], event]
 
 
 def open_input(path: Path, settings: InputSettings | None = None) -> Recording:

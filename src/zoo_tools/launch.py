@@ -8,6 +8,7 @@ import sys
 import threading
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from collections.abc import Mapping, Sequence
+from time import monotonic
 from typing import Any
 
 from zoo_ar.errors import ZooError
@@ -31,17 +32,20 @@ def launch(words: Sequence[str]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
     processes: dict[str, subprocess.Popen[bytes]] = {}
+    started = dict.fromkeys(graph.nodes, monotonic())
     try:
         for name in graph.nodes:
             processes[name] = _start(name, graph)
         while not stopping.wait(0.1):
             for name, process in processes.items():
                 status = process.poll()
-                if status is not None and not should_restart(status):
+                if status is not None and not should_restart(status, monotonic() - started[name]):
+                    if status < 0:
+                        raise ZooError(f"{name} crashed as it started, with signal {-status}")
                     return status
                 if status is not None and not stopping.wait(RESTART_DELAY):
                     print(f"{name} was killed by signal {-status}; restarting it", file=sys.stderr)
-                    processes[name] = _start(name, graph)
+                    processes[name], started[name] = _start(name, graph), monotonic()
         return 0
     finally:
         _stop(processes)

@@ -19,6 +19,8 @@ def read_parameters(path: Path, nodes: Mapping[str, type]) -> dict[str, dict[str
     content = read_yaml(path)
     try:
         for section, values in sorted(_sections(content, ""), key=lambda pair: pair[0] in nodes):
+            if values.get("use_sim_time") and section in (*nodes, "*", "**"):
+                raise ZooError("use_sim_time holds for the whole graph: give use_sim_time:=true")
             values = {key: value for key, value in values.items() if key != "use_sim_time"}
             if section in nodes:
                 refuse_unknown(values, known[section], f"{section} parameter")

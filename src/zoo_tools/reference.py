@@ -9,7 +9,7 @@ INTRODUCTION = """# Launch arguments and parameters
 
 Each name here is an argument of `ros2 launch zoo_ar hmd.launch.py` and of `zoo-ar launch`, given as
 `name:=value`. Those under a node are also its ROS parameters, for a file such as
-`config/hmd.yaml`. An argument wins over the file. Parameters are read once, at the start.
+`config/hmd.yaml`. An argument wins over the file. Only cascade_node's can be set while it runs.
 
 <!-- Made by: python -m zoo_tools.reference > docs/reference.md -->"""
 

@@ -38,7 +38,7 @@ def run(options: Namespace) -> None:
     from zoo_tools.evaluation.tracks import read_tracks
 
     if options.out:
-        output.claim(options.out, options.overwrite)
+        output.prepare(options.out, options.overwrite)
     if files:
         results = read_tracks(options.results, read_settings(options, BagResultsSettings))
         report = compare(results, read_tracks(options.truth), options.results)

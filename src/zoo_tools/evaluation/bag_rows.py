@@ -33,7 +33,7 @@ def bag_rows(path: Path, settings: BagResultsSettings) -> Iterator[tuple[int, di
     last = dict(zip(numbers, enumerate(results, 1), strict=True))
     for frame, (count, message) in last.items():
         for row in _rows(message, actions.get(message.stamp())) if frame >= 0 else ():
-            yield count, {"frame": str(frame), "mot": "", **row}
+            yield count, {"frame": str(frame), **row}
 
 
 def _results_topic(bag: Bag, asked: str) -> str:

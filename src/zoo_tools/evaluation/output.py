@@ -5,8 +5,7 @@ import json
 from contextlib import ExitStack
 from pathlib import Path
 
-from zoo_ar.errors import ZooError
-from zoo_ar.files import whole
+from zoo_ar.files import claim, whole
 from zoo_tools.evaluation.gallery import draw_gallery
 from zoo_tools.evaluation.plots import plot
 from zoo_tools.evaluation.report import Report
@@ -16,11 +15,9 @@ FILES = ("results.md", "results.json", "mismatches.csv", "plots.png")
 GALLERY = "mismatches-{}.png"
 
 
-def claim(folder: Path, overwrite: bool) -> None:
+def prepare(folder: Path, overwrite: bool) -> None:
     """Fail now, and not after the work, if the results cannot go into `folder`."""
-    for path in [*(folder / name for name in FILES), *folder.glob(GALLERY.format("*"))]:
-        if path.exists() and not overwrite:
-            raise ZooError(f"{path} exists already; choose another folder or add --overwrite")
+    claim([*(folder / name for name in FILES), *folder.glob(GALLERY.format("*"))], overwrite)
     folder.mkdir(parents=True, exist_ok=True)
 
 

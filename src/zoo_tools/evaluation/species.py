@@ -5,20 +5,21 @@ from pathlib import Path
 import numpy as np
 
 from cascade_node.appearance import BACKGROUND
-from zoo_ar.images import list_images, read_image
+from zoo_ar.images import read_image
 from zoo_ar.values import UNKNOWN_SPECIES, Array
 from zoo_tools.evaluation.bench import Bench
 from zoo_tools.evaluation.report import Mismatch, Report
 from zoo_tools.metrics import reliability
 from zoo_tools.train.appearance import main_box
+from zoo_tools.train.layouts import class_name
+from zoo_tools.train.photos import photos_under
 
 
 def score_species_photos(bench: Bench, report: Report) -> None:
-    folders = sorted(p for p in (bench.data / "species/val").iterdir() if p.is_dir())
-    paths = bench.chosen((p for folder in folders for p in list_images(folder)), "species photos")
+    paths = bench.chosen(photos_under(bench.data, "species/val/*"), "species photos")
     counts, tables = [], []
     for path, (name, score, box) in zip(paths, bench.map(_name, paths, "Species"), strict=True):
-        right = name == path.parent.name
+        right = name == class_name(path.parent.name)
         counts.append((right, 1))
         tables.append(reliability([score], [right]))
         if not right:

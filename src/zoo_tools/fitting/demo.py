@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from posture_node.room import write_room
-from zoo_ar.files import whole
+from zoo_ar.files import claim, whole
 from zoo_tools.fitting.likelihood import Likelihood
 from zoo_tools.fitting.rig import joints
-from zoo_tools.fitting.run import FILES, claim, fit
+from zoo_tools.fitting.run import FILES, fit
 from zoo_tools.fitting.settings import FitSettings
 from zoo_tools.fitting.views import write_views
 from zoo_tools.fitting.walk import four_views, walk

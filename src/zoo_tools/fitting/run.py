@@ -11,8 +11,7 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from zoo_ar.errors import ZooError
-from zoo_ar.files import whole
+from zoo_ar.files import claim, whole
 from zoo_ar.video import VideoWriter
 from zoo_tools.fitting.fitter import Fitter
 from zoo_tools.fitting.picture import draw_fit, picture_size
@@ -24,12 +23,6 @@ FORMAT = 1
 FILES = ("angles.csv", "joints.csv", "fit.mp4", "fit.png", "fit.json")
 POOR = 0.3
 """A cost above which a fit is not to be trusted."""
-
-
-def claim(paths: Sequence[Path], overwrite: bool) -> None:
-    for path in paths:
-        if path.exists() and not overwrite:
-            raise ZooError(f"{path} exists already; choose another folder or add --overwrite")
 
 
 def fit(views_file: Path, out: Path, settings: FitSettings, overwrite: bool = False) -> str:

@@ -15,7 +15,7 @@ from posture_node.settings import PostureSettings
 from posture_node.subjects import LYING, Subject
 from posture_node.watch import Watch
 from zoo_ar.errors import ZooError
-from zoo_ar.files import whole
+from zoo_ar.files import claim, whole
 from zoo_ar.values import Array, Frame
 from zoo_ar.video import Footage, VideoWriter
 from zoo_tools.analysis import LEAST_SHARE
@@ -43,9 +43,7 @@ def analyze(
 ) -> list[Event]:
     """Write the files into `out`/<the source's stem>/, and return the rows of events.csv."""
     folder = out / name_of(source)
-    for path in (folder / POSTURES, folder / EVENTS, folder / FILM):
-        if path.exists() and not overwrite:
-            raise ZooError(f"{path} exists already; choose another folder or add --overwrite")
+    claim((folder / POSTURES, folder / EVENTS, folder / FILM), overwrite)
     footage, watch = Footage(source, fps), Watch(settings)
     if not settings.empty_room:
         for frame in takewhile(lambda frame: frame.time < REHEARSAL, footage):
@@ -106,7 +104,7 @@ def _row(index: int, time: float, subject: Subject) -> list[object]:
 
 def _film(stack: ExitStack, path: Path, image: Array, fps: float) -> VideoWriter:
     size = (image.shape[1], image.shape[0])
-    return stack.enter_context(closing(VideoWriter(stack.enter_context(whole(path)), size, fps)))
+    return stack.enter_context(closing(VideoWriter(path, size, fps)))
 
 
 def _annotated(image: Array, subjects: list[Subject]) -> Array:

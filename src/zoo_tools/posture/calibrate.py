@@ -12,7 +12,7 @@ from posture_node.room import PLACEMENT, Room, check_size, write_room
 from zoo_ar.calibration import LEFT, RIGHT, read_calibration
 from zoo_ar.camera import Camera
 from zoo_ar.errors import ZooError
-from zoo_ar.files import whole
+from zoo_ar.files import claim, whole
 from zoo_ar.images import read_image
 from zoo_ar.values import Array
 from zoo_tools.posture.grid import draw_grid
@@ -41,9 +41,7 @@ def calibrate(
         raise ZooError("give either LANDMARKS, or --lens and --height for a camera that looks down")
     if height is not None and not 0 < height < HIGHEST:
         raise ZooError(f"--height must be between 0 and {HIGHEST:g} metres")
-    for path in (out / name for name in (LEFT, RIGHT, PLACEMENT, GRID, LANDMARKS)):
-        if path.exists() and not overwrite:
-            raise ZooError(f"{path} exists already; choose another folder or add --overwrite")
+    claim((out / name for name in (LEFT, RIGHT, PLACEMENT, GRID, LANDMARKS)), overwrite)
     image, lens, marks = read_image(picture), None, np.empty((0, 5))
     if lens_folder:
         lens = read_calibration(lens_folder)[0]

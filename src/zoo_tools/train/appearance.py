@@ -16,12 +16,13 @@ from cascade_node.detector import Detector
 from cascade_node.linear import Linear
 from zoo_ar import boxes
 from zoo_ar.files import shipped
-from zoo_ar.images import crop, list_images, read_image, shrink
+from zoo_ar.images import crop, read_image, shrink
 from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import MOVING_ACTIONS, UNKNOWN_SPECIES, Array
 from zoo_tools.sheets import read_sheet
 from zoo_tools.train.augment import spoil
-from zoo_tools.train.photos import Photo, read_photos, without_twins
+from zoo_tools.train.layouts import class_name
+from zoo_tools.train.photos import Photo, photos_under, read_photos, without_twins
 from zoo_tools.train.renders import rendered_photos
 from zoo_tools.train.svm import Sample, fit_head
 
@@ -85,9 +86,7 @@ def _read_postures(data: Path) -> dict[str, str]:
 
 def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Example]:
     postures = _read_postures(data)
-    paths = [
-        path for folder in sorted(data.glob("species/train/*/")) for path in list_images(folder)
-    ]
+    paths = photos_under(data, "species/train/*")
     photos = [
         Photo(str(path.relative_to(data)), read_image(path), np.zeros((0, 4))) for path in paths
     ]
@@ -96,7 +95,7 @@ def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Exam
             p.name,
             p.image,
             main_box(detector, p.image),
-            Path(p.name).parent.name,
+            class_name(Path(p.name).parent.name),
             postures.get(p.name, ""),
         )
         for p in tqdm(without_twins(photos, data), "Boxes", unit="photo")

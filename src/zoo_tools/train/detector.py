@@ -12,7 +12,7 @@ from tqdm import trange
 
 from cascade_node.detector import Detector
 from cascade_node.settings import CascadeSettings
-from zoo_ar.images import list_images, read_image
+from zoo_ar.images import read_image
 from zoo_tools.metrics import rank
 from zoo_tools.train.augment import compose
 from zoo_tools.train.export import export_onnx
@@ -22,7 +22,7 @@ from zoo_tools.train.network import (
     detection_loss,
     half_precision,
 )
-from zoo_tools.train.photos import Photo, from_teacher, read_photos, without_twins
+from zoo_tools.train.photos import Photo, from_teacher, photos_under, read_photos, without_twins
 from zoo_tools.train.teacher import teach_boxes
 
 BATCH = 16
@@ -39,7 +39,7 @@ def gather_photos(data: Path, relabel: str, work: Path) -> dict[str, list[Photo]
     given = read_photos(data / "photos", "train")
     paths = [photo.path for photo in given if relabel and photo.path.match(relabel)]
     replaced = {path.name for path in paths}
-    paths += [p for folder in sorted(data.glob("species/train/*/")) for p in list_images(folder)]
+    paths += photos_under(data, "species/train/*")
     taught = [
         from_teacher(f"{path.parent.name}/{path.name}", read_image(path), found)
         for path, found in teach_boxes(paths, work / "teacher.jsonl").items()

@@ -56,9 +56,9 @@ def find_photos(root: Path, split: str) -> list[Entry]:
             raise TypeError
         names = dict(names.items() if isinstance(names, dict) else enumerate(names))
         names = {
-            int(number): _plain("" if name is None else name) for number, name in names.items()
+            int(number): class_name("" if name is None else name) for number, name in names.items()
         }
-        refused = {*NOT_ANIMALS.split(), *map(_plain, about.get("not_animals") or [])}
+        refused = {*NOT_ANIMALS.split(), *map(class_name, about.get("not_animals") or [])}
     except (TypeError, ValueError):
         raise ZooError(f"{described[0]}: names and not_animals must be lists of classes") from None
     for name in SPELLINGS.get(split, (split,)):
@@ -75,7 +75,7 @@ def find_photos(root: Path, split: str) -> list[Entry]:
     return [_yolo(path, names, refused, posed) for path in _yolo_images(root, split, about)]
 
 
-def _plain(name: object) -> str:
+def class_name(name: object) -> str:
     return plain(str(name)).lower().replace(" ", "_")
 
 
@@ -156,7 +156,7 @@ def _coco(root: Path, file: Path, refused: Collection[str]) -> list[Entry]:
     try:
         content = json.loads(file.read_bytes())
         kinds = {
-            kind["id"]: (_plain(kind["name"]), _plain(kind.get("supercategory")))
+            kind["id"]: (class_name(kind["name"]), class_name(kind.get("supercategory")))
             for kind in content["categories"]
         }
         entries = {}

@@ -50,6 +50,12 @@ def read_photos(root: Path, split: str) -> list[Photo]:
     return photos
 
 
+def photos_under(data: Path, pattern: str) -> list[Path]:
+    """The photos in the folders that fit a pattern."""
+    folders = sorted(folder for folder in data.glob(pattern) if folder.is_dir())
+    return [path for folder in folders for path in list_images(folder)]
+
+
 def from_teacher(name: str, image: Array, detections: Array) -> Photo:
     """A photo whose boxes are a teacher's sure detections; its doubtful ones are ignored."""
     found = boxes.suppress(detections, 0.6)
@@ -61,8 +67,7 @@ def from_teacher(name: str, image: Array, detections: Array) -> Photo:
 
 def without_twins(photos: list[Photo], data: Path) -> list[Photo]:
     """The photos, less those that also stand in one of the data folder's validation sets."""
-    folders = [*data.glob("photos/images/val*/"), *data.glob("species/val/*/")]
-    paths = {path for folder in folders for path in list_images(folder)}
+    paths = {*photos_under(data, "photos/images/val*"), *photos_under(data, "species/val/*")}
     paths |= {entry.path for entry in find_photos(data / "photos", "val")}
     held = [_fingerprint(read_image(path)) for path in paths]
     prints = np.array(held).reshape(-1, 256)
