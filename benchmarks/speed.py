@@ -100,6 +100,14 @@ def film(folder: Path, size: tuple[int, int], fps: int, stereo: bool, seconds: i
     return path
 
 
+def first_log_line(video: Path) -> float:
+    command = [*ZOO_AR, "launch", "display:=none", f"source:={video}", "loop:=true", "duration:=1"]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as launch:
+        times = [time.perf_counter() - start for line in launch.stderr or () if "#1 " in line]
+    return times[0]
+
+
 def graph(folder: Path) -> None:
     for size, fps in ((SIZE, 30), (SIZE, 60), ((1280, 720), 30), ((1920, 1080), 30)):
         video = film(folder, size, fps, True, SECONDS)
@@ -112,7 +120,8 @@ def graph(folder: Path) -> None:
         delays = f"{run.reports['overlay_node']['latency_p95_ms']}, {run.delay(95):.1f} ms"
         row("  p95 from stamp to drawing, to detections", delays)
         if (size, fps) == (SIZE, 30):
-            row("  Launch to first animal", f"{run.first_animal:.1f} s")
+            row("  Launch to first animal", f"{run.first_animal:.1f} s", "with the lead-in")
+            row("  The same with loop:=true, by the log", f"{first_log_line(video):.1f} s")
     row("Idle graph", f"{measure(['source:=none', 'duration:=25']).cores():.1%} of a core")
 
 

@@ -191,7 +191,7 @@ def test_a_real_window_shows_both_eyes(screen, graph, display):
         pixels = np.frombuffer(dump[-1024 * 768 * 4 :], np.uint8).reshape(768, 1024, 4)
         eyes[:] = np.hsplit(pixels[..., :3], 2)
 
-    graph.until(lambda: eyes and extent(eyes[1], COLOURS[0][::-1])[2], feed)
+    graph.until(lambda: eyes and all(extent(eyes[1], c)[2] for c in (COLOURS[0][::-1], BLUE)), feed)
     for eye, colour in zip(eyes, (RED, BLUE), strict=True):
         assert extent(eye, colour) == pytest.approx((178, 306, 156, 156), abs=3)
         assert (

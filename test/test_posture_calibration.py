@@ -102,7 +102,7 @@ def test_a_lens_alone_looks_straight_down(calibrate, tmp_path):
         (clicks() * (100, 100, 100, 1, 1), "give metres"),
         (clicks() * (1, 1, 1, 2, 2), "outside the picture"),
         (clicks() + np.outer(np.arange(9) == 4, (0, 0, 0, 60, 0)), "check landmark 5"),
-        (clicks() * (1, 1, np.nan, 1, 1), "line 2: x, y, z, u, v must be numbers"),
+        (clicks() * (1, 1, np.nan, 1, 1), "line 2: z must be a plain number"),
     ],
 )
 def test_bad_landmarks_are_named(calibrate, capsys, marks, cause):

@@ -6,8 +6,10 @@ import numpy as np
 from cascade_node.motion_map import BODY, SIZE, net_motion, quantile, spread, velocity
 from zoo_ar.values import Array
 
+HOG_CLIP = 0.2
+"""For every HOG: OpenCV keeps the first value that a process uses, whatever later ones ask."""
 HOG = cv2.HOGDescriptor(
-    (SIZE, SIZE), (16, 16), (16, 16), (8, 8), 8, 1, -1, 0, 0.2, False, 64, True
+    (SIZE, SIZE), (16, 16), (16, 16), (8, 8), 8, 1, -1, 0, HOG_CLIP, False, 64, True
 )  # Blocks of 2×2 cells of 8 pixels, with 8 signed bins.
 BANDS = (np.s_[3:12, 4:28], np.s_[12:20, 4:28], np.s_[20:29, 4:28])
 RIM = np.pad(np.zeros((SIZE - 4, SIZE - 4), bool), 2, constant_values=True)

@@ -216,7 +216,10 @@ class HmdDriver(ZooNode[DriverSettings]):
             if time.monotonic() > patient:
                 self.get_logger().info(f"waiting for {', '.join(missing)}", once=True)
             self.receive(timeout=0.05)
-        self._pause_until(time.monotonic() + SETTLE)
+        once = self.settings.source != "sim" and not self.settings.loop
+        self._pause_until(
+            max(time.monotonic() + SETTLE, self._start + self.settings.lead_in * once)
+        )
 
     def _publish(self, view: View, stamp: int, ids: tuple[str, str] = ("", "")) -> None:
         """The left image follows the rest of the frame, and JPEG is encoded after both."""

@@ -38,6 +38,12 @@ class ReplaySettings:
     start_offset: float = setting(0.0, "Seconds of a bag that are skipped.", within=(0, 1e7))
     clock: bool = setting(True, "Publish a bag's time on /clock.")
     recorded_results: bool = setting(False, "Also play the results that a bag holds.")
+    lead_in: float = setting(
+        3.3,
+        "The least seconds from the start to the first frame of a file that plays once. "
+        "Fast DDS can take 3 s to find a subscriber, which would miss those frames.",
+        within=(0, 600),
+    )
     wait_for: tuple[str, ...] = setting(
         (), "Nodes that must listen before a file or sim starts. The launcher fills it in."
     )

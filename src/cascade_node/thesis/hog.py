@@ -6,6 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from cascade_node.descriptors import HOG_CLIP
 from cascade_node.thesis.settings import ThesisSettings
 from zoo_ar import boxes
 from zoo_ar.images import shrink
@@ -19,7 +20,7 @@ PLANES = {"appearance": 1, "motion": 2, "both": 3}
 
 @dataclass(frozen=True)
 class Hog:
-    """Blocks of 2×2 cells at a stride of one cell, Gaussian-weighted and L2-normalised."""
+    """Blocks of 2×2 cells at a stride of one cell, Gaussian-weighted and L2-Hys-normalised."""
 
     window: int = 64
     signed: bool = True
@@ -63,8 +64,7 @@ def action_hog(settings: ThesisSettings) -> Hog:
 @cache
 def _block(signed: bool) -> cv2.HOGDescriptor:
     size, cell, bins = (2 * CELL, 2 * CELL), (CELL, CELL), 18 if signed else 9
-    unclipped = 1.0  # OpenCV's L2-Hys then is plain L2.
-    return cv2.HOGDescriptor(size, size, cell, cell, bins, 1, CELL, 0, unclipped, False, 1, signed)
+    return cv2.HOGDescriptor(size, size, cell, cell, bins, 1, CELL, 0, HOG_CLIP, False, 1, signed)
 
 
 def window_around(box: Array) -> Array:
