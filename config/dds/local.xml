@@ -24,7 +24,7 @@
       <useBuiltinTransports>false</useBuiltinTransports>
       <builtin>
         <discovery_config>
-          <leaseAnnouncement><sec>0</sec><nanosec>700000000</nanosec></leaseAnnouncement>
+          <leaseAnnouncement><sec>1</sec><nanosec>0</nanosec></leaseAnnouncement>
         </discovery_config>
         <metatrafficUnicastLocatorList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>

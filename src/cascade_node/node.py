@@ -2,6 +2,7 @@
 
 from dataclasses import fields
 
+import numpy as np
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
@@ -49,6 +50,9 @@ class CascadeNode(ZooNode[CascadeSettings]):
 
     def reconfigure(self, settings: CascadeSettings) -> None:
         self._cascade = Cascade(settings)
+        blank = np.zeros((480, 640, 3), np.uint8)  # A network's first run is slow.
+        self._cascade.recognise_still(blank)
+        self._cascade.features(blank, np.array([0, 0, 64, 64]))
         self._logged: dict[int, str] = {}
         names = sorted({*self._cascade.models.species.classes, UNKNOWN_SPECIES} - {BACKGROUND})
         classes = [VisionClass(class_id=index, class_name=name) for index, name in enumerate(names)]

@@ -25,6 +25,7 @@ LONGEST_USE = 10.0
 MOST_SAMPLES = 20
 RENDERED_SCENES, RENDER_SHARE = range(1000, 1150), 0.5
 HOG_SCALE = 1.2
+SLOW_MOTION, SLOW_WEIGHT = (0.15, 0.3, 0.5), 0.6
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,12 @@ def fit_actions(models: Models, episodes: list[Episode]) -> Models:
     if lacking := set(ACTIONS) - {episode.action for episode in episodes}:
         raise ZooError(f"no clip shows an animal that is {min(lacking)}")
     gaits, headings = [], []
-    for episode, evidence, weight in _weighted(episodes):
+    for index, (episode, evidence, weight) in enumerate(_weighted(episodes)):
         action, scene = episode.action, episode.scene
         gaits.append(Sample(evidence.for_gait(models.posture), action, scene, weight))
+        if action == "walking":
+            slow = _slowed(evidence, SLOW_MOTION[index % len(SLOW_MOTION)])
+            gaits.append(Sample(slow.for_gait(models.posture), action, scene, SLOW_WEIGHT * weight))
         if action in MOVING_ACTIONS and episode.direction:
             way = "sideways" if episode.direction in ("left", "right") else "along"
             headings.append(Sample(evidence.for_heading(), way, scene, weight))
@@ -113,6 +117,12 @@ def fit_actions(models: Models, episodes: list[Episode]) -> Models:
         gait=fit_head(moving, cost=0.03, scale=scale, balance=0.7),
         heading=fit_head(headings, cost=0.3, scale=_standardising(headings), balance=0.3),
     )
+
+
+def _slowed(evidence: Evidence, factor: float) -> Evidence:
+    """The same walk in slow motion. Large animals amble far more slowly than most clips show."""
+    channels, course = evidence.channels * factor, evidence.course * factor
+    return replace(evidence, channels=channels, course=course, growth=evidence.growth * factor)
 
 
 def _standardising(samples: list[Sample]) -> Array:
