@@ -1,5 +1,6 @@
 """Runs an ONNX network on OpenVINO."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,8 @@ class Network:
         elif not any(name.startswith(device) for name in CORE.available_devices):
             known = ", ".join(CORE.available_devices)
             raise ZooError(f"there is no device '{runtime.device}'; OpenVINO finds {known}")
-        if runtime.precision == "f32":
+        # OpenVINO would choose bfloat16 even under a cap on the instruction set, and fail.
+        if runtime.precision == "f32" or (device == "CPU" and "ONEDNN_MAX_CPU_ISA" in os.environ):
             options["INFERENCE_PRECISION_HINT"] = "f32"
         reader = FrontEndManager().load_by_framework("onnx")
         try:
