@@ -34,10 +34,15 @@ def milliseconds(track: Callable[..., Any], size: int | tuple[int, int]) -> floa
 
 with contextlib.redirect_stdout(sys.stderr):
     import cv2
+    import openvino
     import torch
     import ultralytics
     from ultralytics import YOLO
 
+    if "ONEDNN_MAX_CPU_ISA" in os.environ:  # OpenVINO would still choose bfloat16, and fail.
+        core = openvino.Core()
+        core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        vars(openvino)["Core"] = lambda: core
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
     results = {"ships": milliseconds(YOLO("yolo26n.yaml").track, 640)}
