@@ -29,7 +29,7 @@ demo: setup
 	    $(if $(filter sim,$(value SOURCE)),duration:=30) $(ARGS)
 
 test: setup
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

@@ -47,7 +47,7 @@ setup(
         "train": ["onnx", "timm>=1", "torch>=2.5", "torchvision", "transformers"],
         "cluster": ["distributed>=2024.1"],
         "test": [
-            *("import-linter", "mypy", "pytest", "ruff", "types-pyyaml"),
+            *("import-linter", "mypy", "pytest", "pytest-xdist", "ruff", "types-pyyaml"),
             *("distributed", "motmetrics", "psutil", "pycocotools", "setuptools", "wheel"),
         ],
     },

@@ -19,7 +19,9 @@ from rclpy.executors import SingleThreadedExecutor  # noqa: E402
 from rclpy.signals import SignalHandlerOptions  # noqa: E402
 
 ZOO_AR = [sys.executable, "-m", "zoo_tools"]
-DOMAINS = itertools.cycle(range(1 + os.getpid() % 10 * 10, 11 + os.getpid() % 10 * 10))
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+FIRST_DOMAIN = 1 + (os.getppid() + WORKER) % 10 * 10
+DOMAINS = itertools.cycle(range(FIRST_DOMAIN, FIRST_DOMAIN + 10))
 PATIENCE = 90
 
 

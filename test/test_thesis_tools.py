@@ -52,10 +52,11 @@ def test_six_actions_on_a_copy_of_kth_with_avi_files_and_no_boxes(data, tmp_path
     (tmp_path / "kth/00sequences.txt").write_text("\r\n".join(lines))
     options = ["--parts", "kth", "--recipes", "thesis", "--kth", tmp_path / "kth"]
     assert thesis("experiments", tmp_path, "--out", tmp_path / "out", *options) == 0
-    rows = tables(tmp_path / "out/kth.json")["Chapter 9: KTH, per detected frame, N = 5"]
+    rows = tables(tmp_path / "out/kth.json")["Chapter 9: KTH, per detected frame, N = 10"]
     assert [row[0] for row in rows] == list(ACTIONS)
     assert all(row[-1] >= 10 for row in rows)
-    assert all(rows[index][index + 1] > 0.9 for index in range(3))
+    right = [row[index + 1] for index, row in enumerate(rows) if row[-2]]  # Some reach no margin.
+    assert len(right) >= 4 and min(right) > 0.9
 
 
 def test_the_shipped_person_detector_is_what_training_gives(data):
