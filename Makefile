@@ -29,7 +29,8 @@ demo: setup
 	    $(if $(filter sim,$(value SOURCE)),duration:=30) $(ARGS)
 
 test: setup
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest -m "not live" -n 2 --dist loadfile
+	$(BIN)/python -m pytest -m live
 
 lint: setup
 	$(BIN)/ruff check .

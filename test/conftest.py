@@ -6,6 +6,13 @@ from pathlib import Path
 import pytest
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "graph" in item.fixturenames or item.path.stem.endswith("_live"):
+            item.add_marker("live")
+
+
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("ZOO_AR_DATA"):
