@@ -18,6 +18,8 @@ from zoo_ar.values import Array, Frame
 SIDE_BY_SIDE_ASPECT = 2.5
 """No mono format is this wide: cinema is 2.39 to 1, and a pair of 4:3 eyes is 2.67 to 1."""
 INDEXED = (".mp4", ".m4v", ".mov")
+MOST_TICKS = 65535
+"""MPEG-4 holds a rate as a fraction whose numerator is at most this, so 119.937 must be 119.94."""
 
 
 class Footage:
@@ -104,6 +106,7 @@ class VideoWriter:
 
     def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
         codec = cv2.VideoWriter.fourcc(*"mp4v")
+        fps = max(round(fps, int(math.log10(MOST_TICKS / fps))), 0.01)
         with ExitStack() as stack:
             try:
                 self._draft = stack.enter_context(whole(path))
