@@ -11,7 +11,7 @@ import numpy as np
 
 from zoo_ar import boxes
 from zoo_ar.images import crop, shrink
-from zoo_ar.values import Animal, Array, Frame
+from zoo_ar.values import UNKNOWN_SPECIES, Animal, Array, Frame
 from zoo_tools.report.tables import Bout, Budget
 
 LEAST_BREAK, BREAK_PERIODS = 1.0, 3
@@ -103,9 +103,9 @@ class Behaviour:
         return (Budget(*row) for row in rows)
 
     def census(self) -> dict[str, int]:
-        """How many animals each species has, most first."""
-        query = "SELECT species, COUNT(*) FROM animals GROUP BY species ORDER BY 2 DESC, 1"
-        return dict(self._store.execute(query))
+        """How many animals each species has, most first. Those with no name come last."""
+        query = "SELECT species, COUNT(*) FROM animals GROUP BY 1 ORDER BY species = ?, 2 DESC, 1"
+        return dict(self._store.execute(query, [UNKNOWN_SPECIES]))
 
     def species_budgets(self) -> dict[str, dict[str, float]]:
         """Seconds by species and action."""
@@ -170,11 +170,12 @@ def _merit(image: Array, animal: Animal) -> float:
 def _thumbnail(image: Array, box: Array) -> Array:
     """The animal with its box drawn in, as neighbours may be in the picture too."""
     size = np.array(THUMBNAIL) * (boxes.sizes(box) / THUMBNAIL).max() * 1.15
-    region = boxes.from_centre(boxes.centres(box), size)
+    inside = np.minimum(boxes.centres(box), np.array(image.shape[1::-1]) - size / 2)
+    region = boxes.from_centre(np.maximum(inside, size / 2), size)
     part = crop(image, region)
     found = np.array(part.shape[1::-1])
     scale = (THUMBNAIL / found).min()
     small = shrink(part, tuple(np.maximum(found * scale, 1).astype(int)))
-    corners = (box.reshape(2, 2) - region[:2].clip(0)) * scale
+    corners = (box.reshape(2, 2) - region[:2]) * scale
     top_left, bottom_right = corners.round().astype(int).tolist()
     return cv2.rectangle(small, top_left, bottom_right, (255, 255, 255))

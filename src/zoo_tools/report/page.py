@@ -11,7 +11,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from zoo_ar.values import ACTIONS, Array
+from zoo_ar.values import ACTIONS, UNKNOWN_SPECIES, Array
 from zoo_tools.report.behaviour import Behaviour
 
 MOST_ANIMALS = 200
@@ -66,6 +66,7 @@ def write_page(
         title=title,
         facts=facts,
         stills=stills,
+        unnamed=UNKNOWN_SPECIES,
         warning=warning,
         frames=behaviour.frames,
         start=behaviour.start,
