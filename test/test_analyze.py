@@ -9,6 +9,7 @@ from collections import Counter
 import cv2
 import numpy as np
 import pytest
+from bags import write_bag, zoo_rows
 from rosbags.highlevel import AnyReader
 
 import zoo_tools
@@ -153,6 +154,20 @@ def test_a_video_that_is_cut_short_gives_what_it_has_and_a_warning(tmp_path):
     (result,) = zoo_tools.analyze(path, tmp_path)
     warning = f"only {result.summary.frames} of 12 frames"
     assert warning in str(result) and warning in result.report.read_text()
+
+
+def test_a_bags_damaged_images_are_named_and_the_rest_keep_their_numbers(zoo_video, tmp_path):
+    bag = zoo_rows(zoo_video)[:60]
+    images = [message for topic, _, message in bag if topic == "/rig/left/image_raw"]
+    for number in (0, 7):
+        images[number].data = images[number].data[:9]
+    (result,) = zoo_tools.analyze(write_bag(tmp_path / "zoo", bag), tmp_path / "out", export="mot")
+    warning = "left out 2 of 10 frames, the first being frame 0: "
+    assert warning in str(result) and warning in result.report.read_text()
+    assert [(row["frame"], row["time_s"]) for row in rows(result.folder)][-3:] == [
+        *(("6", "0.4000"), ("8", "0.5333"), ("9", "0.6000"))
+    ]
+    assert (result.folder / "mot.txt").read_text().splitlines()[-1].startswith("10,1,")
 
 
 def test_frames_too_far_apart_for_flow_give_animals_with_no_action(zoo_video, tmp_path):

@@ -30,7 +30,10 @@ from rosbags.highlevel import AnyReader
 
 from cascade_node.cascade import Cascade
 from cascade_node.settings import CascadeSettings
+from hmd_driver.replay import Replay
+from hmd_driver.settings import DriverSettings, InputSettings
 from zoo_ar.bags.choice import Choice, choose
+from zoo_ar.bags.files import is_bag
 from zoo_ar.bags.messages import IMAGE, SECOND, Message, Topic, bag_message, encode, types
 from zoo_ar.bags.reader import Bag
 from zoo_ar.bags.writer import BagWriter
@@ -42,8 +45,9 @@ from zoo_tools.cli import main
 from zoo_tools.evaluation.settings import BagResultsSettings
 from zoo_tools.evaluation.tracks import read_tracks
 from zoo_tools.graph import plan
-from zoo_tools.inputs import InputSettings, is_bag, open_input
+from zoo_tools.inputs import open_input
 from zoo_tools.pipeline import Pipeline
+from zoo_tools.report.exports import ResultsBag
 
 SNIFF = [("/nose", START + 5, b"\0\1\0\0????")]
 
@@ -216,22 +220,46 @@ def test_a_stray_stamp_and_a_damaged_image_move_no_other_frame(tmp_path, stray):
     images[5].data = images[5].data[:9]
     write_bag(tmp_path / "a", [("/a", START + n * PERIOD, one) for n, one in enumerate(images)])
     recording = open_input(tmp_path / "a")
-    times = [frame.time for frame, _ in recording.run(Pipeline(Cascade(CascadeSettings())))]
-    assert times == pytest.approx(np.arange(8) * PERIOD / SECOND) and recording.damaged == 1
+    read = [(frame.number, frame.time) for frame, _ in recording.run(Witness())]
+    assert read == [(n, n * PERIOD / SECOND) for n in (0, 1, 2, 4, 6, 7)]
+    assert (recording.left_out, recording.first_fault) == (2, "frame 3: its stamp is out of order")
 
 
-@pytest.mark.parametrize("stamps", [[0] * 5, [7, 8, 9, 7, 8], [1, 2, 10**9, 10**9 + 1, 10**9 + 2]])
-def test_time_runs_on_through_stamps_that_are_missing_or_jump(tmp_path, stamps):
+@pytest.mark.parametrize("damage", [lambda data: data[:99], lambda data: b"\0\1" + b"\x55" * 99])
+def test_a_damaged_first_image_is_left_out_offline_and_in_a_replay(tmp_path, damage):
+    with closing(BagWriter(tmp_path / "a")) as writer:
+        for topic, time, message in camera_rows() + camera_rows("/depth"):
+            message.encoding = "16UC1" if topic == "/depth" else "rgb8"
+            data = damage(encode(message)) if time == START else encode(message)
+            writer.write(Message(Topic(topic, IMAGE), time, data))
+    times = [frame.time for frame in frames(tmp_path / "a")]
+    assert times == pytest.approx(np.arange(1, 6) * PERIOD / SECOND, abs=1e-6)
+    warnings = []
+    replay = Replay(DriverSettings(source=str(tmp_path / "a")), warnings.append)
+    stamps = [event.stamp for _, event in replay.events([])]
+    assert (replay.epoch, stamps) == (START, [START + n * PERIOD for n in range(1, 6)])
+    assert len(warnings) == 1 and "left out a frame of /cam/image" in warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("stamps", "times"),
+    [
+        ([0] * 5, [0, 1, 2, 3, 4]),
+        ([7] * 5, [0, 1, 2, 3, 4]),
+        ([7, 8, 9, 7, 8], [0, 1, 2, 3, 4]),
+        ([1, 2, 10**9, 10**9 + 1, 10**9 + 2], [0, 1, 3, 4]),  # A jump needs a second stamp.
+    ],
+)
+def test_time_runs_on_through_stamps_that_are_missing_or_jump(tmp_path, stamps, times):
     rows = [("/a", (50 + i) * SECOND, image(s * SECOND, picture(i))) for i, s in enumerate(stamps)]
-    assert [frame.time for frame in frames(write_bag(tmp_path / "a", rows))] == [0, 1, 2, 3, 4]
+    assert [frame.time for frame in frames(write_bag(tmp_path / "a", rows))] == times
 
 
 def test_analysis_repeats_exactly_and_its_bag_has_the_original_headers(tmp_path, zoo_video):
     recording = open_input(write_bag(tmp_path / "zoo", zoo_rows(zoo_video)[:90]))
     pipeline = Pipeline(Cascade(CascadeSettings()))
-    with recording.results_bag(tmp_path / "results") as results:
+    with closing(ResultsBag(tmp_path / "results")) as results:
         first = [results.add(frame, found) or found for frame, found in recording.run(pipeline)]
-        assert not (tmp_path / "results").exists()
     assert first == [animals for _, animals in recording.run(pipeline)]
     assert (recording.count, recording.fps) == (15, 15)
     written = [message for _, _, message in read_by_rosbags(tmp_path / "results")]
@@ -243,18 +271,22 @@ def test_analysis_repeats_exactly_and_its_bag_has_the_original_headers(tmp_path,
     assert read.range.position[2] == pytest.approx(10, rel=0.25)
     (scored,) = read_tracks(tmp_path / "results").frames[14]
     assert (scored.label, scored.box) == (read.label, read.box)
-    with pytest.raises(ZooError, match="exists already"), recording.results_bag(tmp_path / "zoo"):
-        pass
+    with pytest.raises(ZooError, match="exists already"):
+        ResultsBag(tmp_path / "zoo")
 
 
 def test_bags_need_no_ros(tmp_path):
-    code = (
-        "import sys, pathlib; sys.modules.update(dict.fromkeys(['rclpy', 'std_msgs', 'vision_msgs',"
-        " 'sensor_msgs', 'geometry_msgs', 'builtin_interfaces'])); from zoo_tools.inputs import *\n"
-        "from zoo_ar.values import *; import numpy as np\n"
-        "with open_input(pathlib.Path('a')).results_bag(pathlib.Path('b')) as bag:\n"
-        "    bag.add(Frame(1, np.zeros((9, 9, 3))), [Animal(1, (0, 0, 5, 5), 1)])"
-    )
+    ros = ("rclpy", "std_msgs", "vision_msgs", "sensor_msgs", "geometry_msgs", "builtin_interfaces")
+    code = f"""
+import pathlib, sys
+sys.modules.update(dict.fromkeys({ros}))
+from zoo_ar.values import Animal
+from zoo_tools.inputs import open_input
+from zoo_tools.report.exports import ResultsBag
+bag = ResultsBag(pathlib.Path("b"))
+bag.add(next(open_input(pathlib.Path("a"))._frames()), [Animal(1, (0, 0, 5, 5), 1)])
+bag.close()
+"""
     write_bag(tmp_path / "a", camera_rows())
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     assert len(read_by_rosbags(tmp_path / "b")) == 3

@@ -16,7 +16,9 @@ from cascade_node.settings import CascadeSettings
 from zoo_ar.errors import ZooError
 from zoo_ar.files import whole
 from zoo_ar.images import list_images, read_image
+from zoo_ar.values import Animal, Frame
 from zoo_ar.video import Footage, VideoWriter
+from zoo_tools.annotate import Annotator
 from zoo_tools.inputs import open_input
 from zoo_tools.pipeline import Pipeline
 
@@ -154,6 +156,35 @@ def test_a_video_appears_only_once_it_is_whole(tmp_path):
         video.write(0, PICTURE)
         assert not (tmp_path / "a.mp4").exists()
     assert list(tmp_path.iterdir()) == [tmp_path / "a.mp4"]
+
+
+@pytest.mark.parametrize("fps", [0.25, 29.971, 89.987, 119.937, 999.873])
+def test_a_video_is_written_at_any_rate(tmp_path, fps):
+    with closing(VideoWriter(tmp_path / "a.mp4", (48, 32), fps)) as video:
+        for index in range(5):
+            video.write(index / fps, PICTURE)
+    written = Footage(tmp_path / "a.mp4")
+    assert (written.count, written.fps) == (5, pytest.approx(fps, rel=1e-3))
+
+
+def test_labels_are_painted_on_frames_of_any_size_and_leave_them_as_they_were(tmp_path):
+    frames = [np.full(shape, 100, np.uint8) for shape in ((120, 160, 3), (960, 640, 3))]
+    with closing(Annotator(tmp_path / "a.mp4", 10)) as annotator:
+        for index, image in enumerate(frames):
+            box = np.tile(image.shape[1::-1], 2) * [0.25, 0.5, 0.75, 0.75]
+            annotator.add(Frame(index / 10, image), [Animal(1, tuple(box), 0.9, "zebra")])
+    wide, tall = (frame.left for frame in Footage(tmp_path / "a.mp4"))
+    for image, left in ((wide, 160), (tall, 80)):
+        assert image[300, left : left + 2, 2].min() > 170 > image[300, left + 5, 2]
+        label = image[215:235, left + 3 : left + 50, 2]
+        assert label.min() < 50 and label.max() > 170
+    assert tall[:, 330:].max() < 10 and all((image == 100).all() for image in frames)
+
+
+def test_a_folder_of_videos_says_how_to_give_them(tmp_path):
+    shutil.copy(MEDIA / "hevc.mov", tmp_path)
+    with pytest.raises(ZooError, match=r"holds no images .* give .*/\*$"):
+        open_input(tmp_path)
 
 
 def test_a_video_that_does_not_fit_on_the_disk_is_an_error(tmp_path):

@@ -4,12 +4,14 @@ import shutil
 import subprocess
 import tracemalloc
 from contextlib import closing
+from dataclasses import replace
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
 
 from zoo_ar.values import Animal, Frame
+from zoo_tools.inputs import SourceFrame
 from zoo_tools.report import page
 from zoo_tools.report.behaviour import Behaviour
 from zoo_tools.report.exports import coco_export, mot_export
@@ -53,7 +55,8 @@ def film(*animals):
             for number, (species, box, script) in enumerate(animals, 1)
             if script[index : index + 1].strip()
         ]
-        yield Frame(index / FPS, IMAGE), seen
+        source = {"number": index, "camera": None, "right_camera": None, "stamp": 0}
+        yield SourceFrame(index / FPS, IMAGE, **source), seen
 
 
 def watch(results):
@@ -120,7 +123,7 @@ def test_names_stay_text_in_every_table_and_come_back_as_they_were(tmp_path):
     results = list(film(("@SUM(A1)", RED, "=="), ("'-a,\n\"b", BLUE, "<<")))
     with detection_table(tmp_path / "detections.csv") as table:
         for frame, animals in results:
-            table.add(Frame(frame.time, IMAGE, name="+1.png"), animals)
+            table.add(replace(frame, name="+1.png"), animals)
     with watch(results) as behaviour:
         write_rows(tmp_path / "bouts.csv", Bout, behaviour.bouts())
         write_rows(tmp_path / "budget.csv", Budget, behaviour.budgets())
@@ -186,6 +189,14 @@ def test_names_stay_text_in_a_browser_even_on_a_phone(tmp_path, stills):
     assert not {"b", "script"} & set(shown["tags"])
     assert (shown["tags"].count("img"), shown["overflow"]) == (2, 0)
     assert stills or shown["lanes"][0][0][0].startswith(MARKUP)
+
+
+def test_unnamed_animals_come_last_and_are_explained(tmp_path):
+    unnamed = ("animal", RED, "wwss")
+    shown = in_browser(tmp_path, film(unnamed, unnamed, ("zebra", BLUE, "wwww")))
+    assert "3 animals: zebra (1), unnamed (2)." in shown["text"]
+    assert "can be wrong. “Unnamed” was given no species, and may be no animal" in shown["text"]
+    assert shown["transitions"][1:] == [["walking", "2 (100%)", ""]]
 
 
 def test_a_recording_with_no_animals_says_so(tmp_path):

@@ -48,7 +48,8 @@ class Replay:
         self._start = first.time + round(settings.start_offset * SECOND)
         if next(bag.messages(timed, self._start), None) is None:
             raise ZooError(f"{bag.path}: the bag ends before {settings.start_offset:g} s")
-        self.epoch = self._start + (first.stamp() - first.time if timed else 0)
+        image = bag.first_sound(self.choice.left)
+        self.epoch = self._start + (image.stamp() - image.time if image else 0)
         """The time at which play starts, in nanoseconds on the clock that stamped the images."""
 
     def other_topics(self, own: Collection[str]) -> list[Topic]:

@@ -86,7 +86,9 @@ def _twin(left: str, images: list[str]) -> str:
 
 def _shows_pictures(bag: Bag, name: str) -> bool:
     """False for depth."""
-    first = next(bag.messages([name])).decode()
+    if (message := bag.first_sound(name)) is None:
+        return False
+    first = message.decode()
     if hasattr(first, "format"):
         return not re.search(r"Depth|^(16U|32F)C1", first.format)
     return first.encoding in PICTURES

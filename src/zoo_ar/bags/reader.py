@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -58,6 +58,14 @@ class Bag:
                         unpacker = zstandard.ZstdDecompressor().decompressobj()
                         message = message._replace(data=unpacker.decompress(message.data))
                     yield message
+
+    def first_sound(self, name: str) -> Message | None:
+        """A topic's first message that is not damaged."""
+        for message in self.messages([name]):
+            with suppress(ZooError):
+                message.decode()
+                return message
+        return None
 
     def close(self) -> None:
         self._stack.close()

@@ -8,21 +8,48 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from zoo_ar.values import Animal, Frame
+from zoo_ar.bags.messages import Message, Topic, bag_message, encode
+from zoo_ar.bags.writer import BagWriter
+from zoo_ar.ros import animals as messages
+from zoo_ar.ros import topics
+from zoo_ar.ros.sensors import exact_header
+from zoo_ar.values import Animal
+from zoo_tools.inputs import SourceFrame
+
+
+class ResultsBag:
+    """A new bag of what cascade_node would publish."""
+
+    def __init__(self, path: Path) -> None:
+        self._writer = BagWriter(path)
+
+    def add(self, frame: SourceFrame, animals: Sequence[Animal]) -> None:
+        header = exact_header(frame.stamp, frame.frame_id, bag_message)
+        located = messages.detections_3d_message(animals, header, frame.camera, bag_message)
+        for name, message in (
+            (topics.DETECTIONS_3D, located),
+            (topics.ACTIONS, messages.actions_message(animals, header, bag_message)),
+            (topics.DETECTIONS, messages.detections_message(animals, header, bag_message)),
+        ):
+            topic = Topic(f"/{name}", message.__msgtype__)
+            self._writer.write(Message(topic, max(frame.stamp, 0), encode(message)))
+
+    def close(self) -> None:
+        self._writer.close()
 
 
 class Mot:
     """MOTChallenge results, in which frames and pixels count from 1."""
 
     def __init__(self, file: IO[str]) -> None:
-        self._file, self._frame = file, 0
+        self._file = file
 
-    def add(self, frame: Frame, animals: Sequence[Animal]) -> None:
-        self._frame += 1
+    def add(self, frame: SourceFrame, animals: Sequence[Animal]) -> None:
+        number = frame.number + 1
         for animal in animals:
             x0, y0, x1, y1 = animal.box
             box = ",".join(f"{value:.1f}" for value in (x0 + 1, y0 + 1, x1 - x0, y1 - y0))
-            self._file.write(f"{self._frame},{animal.track_id},{box},{animal.score:.3f},-1,-1,-1\n")
+            self._file.write(f"{number},{animal.track_id},{box},{animal.score:.3f},-1,-1,-1\n")
 
 
 class Coco:
@@ -33,8 +60,8 @@ class Coco:
         self._frames = self._boxes = 0
         self.categories = {name: number for number, name in enumerate(dict.fromkeys(species), 1)}
 
-    def add(self, frame: Frame, animals: Sequence[Animal]) -> None:
-        name = frame.name or f"frame_{self._frames:06d}.jpg"
+    def add(self, frame: SourceFrame, animals: Sequence[Animal]) -> None:
+        name = frame.name or f"frame_{frame.number:06d}.jpg"
         self._frames += 1
         height, width = frame.left.shape[:2]
         image = {"file_name": name, "width": width, "height": height}

@@ -4,9 +4,12 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from zoo_ar.values import Animal, Frame
+from zoo_ar.values import Animal
+
+if TYPE_CHECKING:
+    from zoo_tools.inputs import SourceFrame
 
 DETECTIONS, BOUTS, BUDGET = "detections.csv", "bouts.csv", "time_budget.csv"
 COLUMNS = (
@@ -54,19 +57,18 @@ def from_text(cell: str) -> str:
 
 class DetectionTable:
     def __init__(self, writer: Any) -> None:
-        self._writer, self._index = writer, 0
+        self._writer = writer
 
-    def add(self, frame: Frame, animals: Sequence[Animal]) -> None:
+    def add(self, frame: "SourceFrame", animals: Sequence[Animal]) -> None:
         for animal in animals:
             x0, y0, x1, y1 = animal.box
             row = [
-                *(self._index, f"{frame.time:.4f}", as_text(frame.name), animal.track_id),
+                *(frame.number, f"{frame.time:.4f}", as_text(frame.name), animal.track_id),
                 *(f"{value:.1f}" for value in (x0, y0, x1 - x0, y1 - y0)),
                 *(f"{animal.score:.3f}", as_text(animal.species), f"{animal.species_score:.3f}"),
                 *(as_text(animal.action), as_text(animal.direction), f"{animal.action_score:.3f}"),
             ]
             self._writer.writerow(row)
-        self._index += 1
 
 
 @contextmanager
