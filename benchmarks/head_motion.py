@@ -94,11 +94,9 @@ if __name__ == "__main__":
     totals = np.array([rows[rows[:, 0] == index, 1:4].sum(0) for index in range(len(ACTIONS))])
     print(f"{len(rows)} segments, {totals[:, 0].sum():.0f} scored frames")
     for name, column in (("held still", 1), ("virtual head", 2)):
-        overall, mean = (
-            totals[:, column].sum() / totals[:, 0].sum(),
-            totals[:, column] / totals[:, 0],
-        )
-        print(f"actions, {name}: {overall:.1%} of frames, class mean {mean.mean():.1%}")
+        overall = totals[:, column].sum() / totals[:, 0].sum()
+        mean = np.mean(totals[:, column] / totals[:, 0])
+        print(f"actions, {name}: {overall:.1%} of frames, class mean {mean:.1%}")
     ours, theirs = np.nanmean(rows[:, 4:], axis=0)
     print(f"background flow left: {ours:.1f} px/s, against {theirs:.1f} after mean subtraction")
     typical = np.nanmedian(rows[:, 4] / rows[:, 5])

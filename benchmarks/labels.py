@@ -7,7 +7,6 @@ each frame's camera motion only after it has drawn that frame.
 from collections import defaultdict, deque
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from cascade_node.cascade import Cascade
 from cascade_node.settings import CascadeSettings
@@ -15,7 +14,7 @@ from hmd_driver.sources import SIM_BASELINE, SIM_FOCAL, SIM_SIZE
 from overlay_node.follower import Follower
 from zoo_ar import boxes
 from zoo_ar.camera import Camera
-from zoo_ar.pose import Pose
+from zoo_ar.pose import Pose, from_angles
 from zoo_ar.values import Animal, Array, Frame
 from zoo_bodies import Sighting, Zoo, ZooRenderer, head_pose
 from zoo_tools.pipeline import Pipeline
@@ -31,9 +30,7 @@ def sweeping(time: float) -> Pose:
     phase = time * RATE / SWEEP * np.pi / 2
     yaw = SWEEP * 2 / np.pi * np.arcsin(0.98 * np.sin(phase)) / 0.98
     base = head_pose(time)
-    return Pose(
-        Rotation.from_euler("z", yaw, degrees=True).as_matrix() @ base.rotation, base.position
-    )
+    return Pose(from_angles(np.array([yaw, 0, 0])) @ base.rotation, base.position)
 
 
 def degrees_off(box: Array, true: Sighting) -> float:
@@ -44,10 +41,8 @@ def degrees_off(box: Array, true: Sighting) -> float:
 
 
 def main() -> None:
-    pipeline, renderer = (
-        Pipeline(Cascade(CascadeSettings())),
-        ZooRenderer(Zoo.default(), LEFT, SIM_BASELINE),
-    )
+    pipeline = Pipeline(Cascade(CascadeSettings()))
+    renderer = ZooRenderer(Zoo.default(), LEFT, SIM_BASELINE)
     errors: dict[str, list[float]] = defaultdict(list)
     ranges: list[float] = []
     for seed in SEEDS:
@@ -79,9 +74,7 @@ def main() -> None:
             for true in renderer.truth(time, pose).animals if time > 0.4 else ():
                 if min(true.box) == 0 or true.box[2] == LEFT.width or true.box[3] == LEFT.height:
                     continue  # Cut by the picture's edge, so its middle is not the animal's.
-                overlaps = boxes.iou(np.array([true.box]), np.reshape(drawn["no delay"], (-1, 4)))[
-                    0
-                ]
+                [overlaps] = boxes.iou(np.array([true.box]), np.reshape(drawn["no delay"], (-1, 4)))
                 if overlaps.max(initial=0) < 0.5:
                     continue
                 for name, found in drawn.items():

@@ -110,12 +110,11 @@ class _Grid:
     def __init__(self, camera: Camera, size: tuple[int, int]) -> None:
         self.camera, self.size = camera, size
         self.cells = (size[0] // CELL, size[1] // CELL)
-        self._source = np.array([camera.width, camera.height])
+        self._source = np.array(camera.size)
         self.scale = self._source / size
         across, down = np.meshgrid(np.arange(self.cells[0]), np.arange(self.cells[1]))
-        self.points = (
-            np.column_stack([across.ravel(), down.ravel()]) + 0.5
-        ) * CELL * self.scale - 0.5
+        middles = np.column_stack([across.ravel(), down.ravel()]) + 0.5
+        self.points = middles * CELL * self.scale - 0.5
         self._undistorted = camera.undistort(self.points)
         self.pixels = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
 

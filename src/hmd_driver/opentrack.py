@@ -6,11 +6,10 @@ import socket
 import struct
 import time
 
-import cv2
 import numpy as np
 
 from zoo_ar.errors import ZooError
-from zoo_ar.pose import Pose
+from zoo_ar.pose import Pose, from_angles
 from zoo_ar.settings import refuse_unknown
 
 PACKET = struct.Struct("<6d")
@@ -29,9 +28,8 @@ def parse_packet(packet: bytes, convention: str) -> Pose | None:
     values = PACKET.unpack_from(packet)
     if not all(abs(value) < LARGEST for value in values):
         return None
-    left, up, forward, *angles = np.multiply(values, SIGNS[convention])
-    roll, pitch, yaw = (cv2.Rodrigues(turn)[0] for turn in np.diag(np.radians(angles[::-1])))
-    return Pose(yaw @ pitch @ roll, np.array([forward, left, up]) / 100)
+    (left, up, forward), angles = np.multiply(values, SIGNS[convention]).reshape(2, 3)
+    return Pose(from_angles(angles), np.array([forward, left, up]) / 100)
 
 
 class OpenTrack:

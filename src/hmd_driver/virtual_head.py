@@ -9,7 +9,7 @@ import numpy as np
 from zoo_ar import motion
 from zoo_ar.camera import Camera
 from zoo_ar.errors import ZooError
-from zoo_ar.pose import BODY_FROM_OPTICAL, Pose
+from zoo_ar.pose import BODY_FROM_OPTICAL, Pose, from_angles
 from zoo_ar.values import Array, Frame
 
 SWING_RATES = np.array([1.0, 0.71, 0.83])
@@ -28,30 +28,27 @@ class VirtualHead:
         self._source, self._swing, self._tremor = source, np.array(swing), tremor
         self._speed = rate / max(swing) * SWING_RATES
         signs = itertools.product((-1, 1), repeat=3)
-        extremes = [_pose((self._swing + tremor) * sign) for sign in signs]
+        extremes = [Pose(from_angles((self._swing + tremor) * sign)) for sign in signs]
         for share in np.arange(1, SMALLEST_CROP, -0.01):
-            width, height = (2 * int(side * share / 2) for side in (source.width, source.height))
+            width, height = (2 * int(side * share / 2) for side in source.size)
             self.camera = Camera.pinhole(width, height, source.matrix[0, 0])
             """The crop that the head sees: the largest that never leaves the picture."""
             corners = np.array([[0, 0], [width, 0], [0, height], [width, height]])
             reach = np.vstack([motion.transform(self._to_source(p), corners) for p in extremes])
-            if ((reach >= 0) & (reach <= [source.width, source.height])).all():
+            if ((reach >= 0) & (reach <= source.size)).all():
                 return
         raise ZooError("the virtual head swings too far for this picture; choose smaller angles")
 
     def pose(self, time: float) -> Pose:
         tremor = self._tremor * np.sin(2 * np.pi * TREMOR_HERTZ * time)
-        return _pose(self._swing * np.sin(self._speed * time) + tremor)
+        return Pose(from_angles(self._swing * np.sin(self._speed * time) + tremor))
 
     def view(self, frame: Frame, pose: Pose) -> Frame:
         """The frame as the head sees it in this pose."""
-        size, flags = (
-            (self.camera.width, self.camera.height),
-            cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
         def warp(image: Array) -> Array:
-            return cv2.warpPerspective(image, self._to_source(pose), size, flags=flags)
+            return cv2.warpPerspective(image, self._to_source(pose), self.camera.size, flags=flags)
 
         right = None if frame.right is None else warp(frame.right)
         return replace(frame, left=warp(frame.left), right=right)
@@ -59,8 +56,3 @@ class VirtualHead:
     def _to_source(self, pose: Pose) -> Array:
         turn = BODY_FROM_OPTICAL.T @ pose.optical
         return self._source.matrix @ turn @ np.linalg.inv(self.camera.matrix)
-
-
-def _pose(degrees: Array) -> Pose:
-    yaw, pitch, roll = (cv2.Rodrigues(turn)[0] for turn in np.fliplr(np.diag(np.radians(degrees))))
-    return Pose(yaw @ pitch @ roll)

@@ -49,7 +49,7 @@ def make_eyes(
             position = (right.baseline / 2 if right else 0.0) + aside
             projection, mesh = lens @ np.column_stack([np.eye(3), [-position, 0, 0]]), None
         else:
-            source = np.array([camera.width, camera.height])
+            source = np.array(camera.size)
             scale = min(width / squeeze / source[0], height / source[1]) * np.array([squeeze, 1])
             fit = np.eye(3)
             fit[:2] = np.column_stack(
@@ -69,7 +69,7 @@ def triangles(grid: Array) -> Array:
 def _mesh(camera: Camera, fit: Array) -> Array:
     plain = not camera.distorted and np.allclose(camera.rectification, np.eye(3))
     steps = np.linspace(0, 1, 2 if plain else MESH_CELLS + 1)
-    size = np.array([camera.width, camera.height])
+    size = np.array(camera.size)
     rectified = np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2) * size - 0.5
     points = np.column_stack([rectified, np.ones(len(rectified))])
     rays = points @ np.linalg.inv(camera.projection[:, :3]).T @ camera.rectification

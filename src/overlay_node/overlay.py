@@ -54,10 +54,8 @@ class Overlay:
     def draw(self, frame: Frame, left: Camera, right: Camera | None, time: float) -> None:
         """Draw the frame, with the animals where they are at `time`."""
         if self._cameras != (left, right):
-            self._cameras, self._eyes = (
-                (left, right),
-                make_eyes(self._settings, self._size, left, right),
-            )
+            self._cameras = left, right
+            self._eyes = make_eyes(self._settings, self._size, left, right)
         eyes, pinned = self._eyes, self.follower.at(time, left)
         shown = {seen.animal.track_id: seen for p in pinned if (seen := _show(p, eyes))}
         pictures = []
@@ -94,11 +92,8 @@ class Overlay:
         if metres is not None and abs(metres - self._told_metres) > 0.6 + 0.03 * metres:
             self._told_metres = max(round(metres), 1)
         told = None if metres is None else self._told_metres
-        picture, eye = (
-            self._type.picture(*self._guide.card(seen.animal, told), seen.colour),
-            self._eyes[0],
-        )
-        height, width = picture.shape[:2]
+        picture = self._type.picture(*self._guide.card(seen.animal, told), seen.colour)
+        (height, width), eye = picture.shape[:2], self._eyes[0]
         corner = np.array([(eye.width - width + seen.disparity) / 2, 0.94 * eye.height - height])
         return picture, in_view(corner, (width, height), seen.disparity, eye.width, eye.height)
 

@@ -47,10 +47,8 @@ class Window:
         """Fit the framebuffer into the window, in proportion."""
         width, height = glfw.get_framebuffer_size(self._window)
         scale = min(width / source.width, height / source.height)
-        x, y = (
-            round((width - scale * source.width) / 2),
-            round((height - scale * source.height) / 2),
-        )
+        x = round((width - scale * source.width) / 2)
+        y = round((height - scale * source.height) / 2)
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, source.handle)
         GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -98,6 +99,11 @@ class Camera:
         """Metres to the right of the left eye."""
         return float(-self.projection[0, 3] / self.projection[0, 0])
 
+    @property
+    def lens(self) -> Any:
+        """The OpenCV module that knows this lens model."""
+        return cv2.fisheye if self.model == "equidistant" else cv2
+
     @cached_property
     def distorted(self) -> bool:
         return self.model == "equidistant" or bool(self.distortion.any())
@@ -105,8 +111,7 @@ class Camera:
     def rays(self, pixels: Array) -> Array:
         """The direction (x, y, 1) in the optical frame that each of N x 2 pixels looks along."""
         points = np.asarray(pixels, np.float64).reshape(-1, 1, 2)
-        lens = cv2.fisheye if self.model == "equidistant" else cv2
-        flat = lens.undistortPoints(points, self.matrix, self.distortion).reshape(-1, 2)
+        flat = self.lens.undistortPoints(points, self.matrix, self.distortion).reshape(-1, 2)
         return np.column_stack([flat, np.ones(len(flat))])
 
     def project(self, points: Array) -> Array:
@@ -114,10 +119,9 @@ class Camera:
         points = np.asarray(points, np.float64).reshape(-1, 3)
         if not self.distorted:
             return (points / points[:, 2:]) @ self.matrix[:2].T
-        lens = cv2.fisheye if self.model == "equidistant" else cv2
-        still = np.zeros(3)
-        pixels, _ = lens.projectPoints(points[:, None], still, still, self.matrix, self.distortion)
-        return pixels.reshape(-1, 2)
+        zero = np.zeros(3)
+        pixels = self.lens.projectPoints(points[:, None], zero, zero, self.matrix, self.distortion)
+        return pixels[0].reshape(-1, 2)
 
     def undistort(self, pixels: Array) -> Array:
         """Where N x 2 pixels would lie behind a lens without distortion."""

@@ -7,6 +7,8 @@ from zoo_ar.pose import PoseHistory
 from zoo_ar.values import Array
 
 WORST_CONDITION = 1e5
+PROBES = np.array([[1, 1], [3, 1], [2, 2], [1, 3], [3, 3]]) / 4
+"""Points across the image, as shares of its sides."""
 
 
 def transform(homography: Array, points: Array) -> Array:
@@ -35,7 +37,8 @@ def between(earlier: Array, later: Array) -> Array:
 
 def rotation_of(homography: Array, camera: Camera) -> Array:
     """The rotation of rays that best explains a homography across the image."""
-    before, after = _probes(camera), transform(homography, _probes(camera))
+    before = PROBES * camera.size
+    after = transform(homography, before)
     if not np.isfinite(after).all():
         return np.eye(3)
     inverse = np.linalg.inv(camera.matrix)
@@ -48,10 +51,6 @@ def rotation_of(homography: Array, camera: Camera) -> Array:
 def angle_of(rotation: Array) -> float:
     """In degrees."""
     return float(np.degrees(np.arccos(np.clip((np.trace(rotation) - 1) / 2, -1, 1))))
-
-
-def _probes(camera: Camera) -> Array:
-    return np.array([[1, 1], [3, 1], [2, 2], [1, 3], [3, 3]]) * [camera.width, camera.height] / 4
 
 
 class PosePrior:

@@ -39,6 +39,12 @@ def from_quaternion(values: Array) -> Array:
     return cv2.Rodrigues(values[:3] * (2 * np.arctan2(sine, values[3]) / (sine or 1)))[0]
 
 
+def from_angles(degrees: Array) -> Array:
+    """The rotation of REP-103's yaw, pitch and roll."""
+    yaw, pitch, roll = (cv2.Rodrigues(turn)[0] for turn in np.fliplr(np.diag(np.radians(degrees))))
+    return yaw @ pitch @ roll
+
+
 def part_of(rotation: Array, share: float) -> Array:
     """The rotation about the same axis by `share` of the angle."""
     return cv2.Rodrigues(cv2.Rodrigues(rotation)[0] * share)[0]

@@ -1,7 +1,6 @@
 """Fitting lens models and a stereo pair's geometry to checkerboard corners."""
 
 from dataclasses import replace
-from typing import Any
 
 import cv2
 import numpy as np
@@ -49,10 +48,10 @@ def fit_pair(left: Camera, right: Camera, board: Array, views: Array) -> list[Ca
 
 def refine_pair(left: Camera, right: Camera, board: Array, views: Array) -> list[Camera]:
     """Fit both lenses again together, knowing that the eyes do not move between views."""
-    points, size = [board[None].astype(np.float32)] * len(views), (left.width, left.height)
+    points, size = [board[None].astype(np.float32)] * len(views), left.size
     first, second = (list(eye[:, None].astype(np.float32)) for eye in views.swapaxes(0, 1))
     start = [part.copy() for eye in (left, right) for part in (eye.matrix, eye.distortion)]
-    lens: Any = cv2.fisheye if left.model == "equidistant" else cv2
+    lens = left.lens
     flags = lens.CALIB_USE_INTRINSIC_GUESS | (PINHOLE if lens is cv2 else FISHEYE)
     fitted = lens.stereoCalibrate(points, first, second, *start, size, flags=flags, criteria=STOP)
     left, right = (_camera(size, left.model, *fitted[at : at + 2]) for at in (1, 3))
@@ -80,7 +79,7 @@ def tilt(camera: Camera, board: Array, views: Array) -> float:
 
 def _rectify(left: Camera, right: Camera, turn: Array, shift: Array) -> list[Camera]:
     """The eyes with the R and P that make their rows agree, at the lenses' own focal length."""
-    ideal, size = (np.eye(3), np.zeros(5)), (left.width, left.height)
+    ideal, size = (np.eye(3), np.zeros(5)), left.size
     first, second, *_ = cv2.stereoRectify(*ideal, *ideal, size, turn, shift.reshape(3, 1))
     focal = min(left.matrix[1, 1], right.matrix[1, 1])
     return [
