@@ -140,14 +140,15 @@ def test_wrap920_follows_a_turn_on_either_gyroscope(tmp_path, rate):
     assert not pose.position.any()
 
 
-def test_wrap920_uses_the_calibration_and_survives_an_unplug(tmp_path):
+def test_wrap920_uses_the_calibration_and_survives_an_unplug(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     file = tmp_path / "unit.yaml"
     file.write_text(
         "version: 1\naccelerometer_min: [-900, -400, -1000]\naccelerometer_max: [1100, 600, 1000]\n"
         "accelerometer_axes: [-y, x, z]\n"
     )
     nose_up = report(force=(100, 100 - 500 * SINE, 1000 * COSINE))
-    with closing(Hidraw(tmp_path, str(file))) as device:
+    with closing(Hidraw(tmp_path, "~/unit.yaml")) as device:
         _, pose = device.settle(nose_up)
         assert pose.rotation @ FORWARD == pytest.approx([COSINE, 0, SINE], abs=0.02)
         assert device.feed(nose_up[:9]) is None

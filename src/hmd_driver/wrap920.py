@@ -86,7 +86,8 @@ class Wrap920:
     LONGEST_GAP = 0.25
 
     def __init__(self, device: str, calibration: str = "") -> None:
-        self._unit = UnitCalibration.read(Path(calibration)) if calibration else UnitCalibration()
+        path = Path(calibration).expanduser()
+        self._unit = UnitCalibration.read(path) if calibration else UnitCalibration()
         self._name = device
         self._device: int | None = self._open()
         self._filter = OrientationFilter()
