@@ -17,8 +17,15 @@ def declare(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--board", required=True, help="The inner corners, such as 10x7.")
     parser.add_argument("--square", type=float, required=True, help="A square's side in metres.")
-    parser.add_argument("--layout", choices=("auto", "mono", "side_by_side"), default="auto")
-    parser.add_argument("--model", choices=("pinhole", "fisheye"), default="pinhole")
+    parser.add_argument(
+        "--layout",
+        choices=("auto", "mono", "side_by_side"),
+        default="auto",
+        help="auto takes a picture at least 2.5 times as wide as high for two eyes.",
+    )
+    parser.add_argument(
+        "--model", choices=("pinhole", "fisheye"), default="pinhole", help="The kind of lens."
+    )
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="For left.yaml and right.yaml."
     )
