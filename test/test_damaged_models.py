@@ -4,7 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cascade_node.cascade import Cascade
 from cascade_node.models import load_models
+from cascade_node.settings import CascadeSettings
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 
@@ -42,6 +44,12 @@ def test_a_network_for_another_job_is_refused(folder, source, target):
     shutil.copy(folder / f"{source}.onnx", folder / f"{target}.onnx")
     with pytest.raises(ZooError, match=f"{target}.onnx: "):
         load_models(folder)
+
+
+def test_the_cascade_tries_a_folder_with_its_own_networks(folder):
+    rewrite(folder / "posture.npz", weights=lambda w: w[:, 1:])
+    with pytest.raises(ZooError, match=r"posture\.npz: was made for other models"):
+        Cascade(CascadeSettings(models=str(folder)))
 
 
 @pytest.mark.parametrize("name", ["model.json", "gait.npz", "detector.onnx"])

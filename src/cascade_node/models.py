@@ -47,8 +47,17 @@ class Models:
 
 
 def load_models(folder: str | Path = "") -> Models:
-    """The models in `folder`, or the shipped ones. Nothing in a model folder can run as code."""
-    foreign, folder = bool(folder), Path(folder).expanduser() if folder else shipped("models")
+    """The models in `folder`, which are tried first, or else the shipped ones."""
+    models = read_models(folder)
+    if folder:
+        detector = Detector(models.folder / DETECTOR, CascadeSettings.detector_size)
+        try_models(models, detector, Features(models.folder / FEATURES))
+    return models
+
+
+def read_models(folder: str | Path = "") -> Models:
+    """The same, not yet tried. Nothing in a model folder can run as code."""
+    folder = Path(folder).expanduser() if folder else shipped("models")
     try:
         version = json.loads((folder / DESCRIPTION).read_bytes())["format"]
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
@@ -58,24 +67,19 @@ def load_models(folder: str | Path = "") -> Models:
     if version != FORMAT:
         raise ZooError(f"{folder}: the models have format {version}; this zoo_ar reads {FORMAT}")
     taught = load_head(folder, TAUGHT) if (folder / f"{TAUGHT}.npz").exists() else None
-    models = Models(folder, **{name: load_head(folder, name) for name in HEADS}, taught=taught)
-    if foreign:
-        try_models(models)
-    return models
+    return Models(folder, **{name: load_head(folder, name) for name in HEADS}, taught=taught)
 
 
-def try_models(models: Models) -> None:
+def try_models(models: Models, detector: Detector, features: Features) -> None:
     """Run the networks once, and refuse any part that does not fit the one before it."""
     from cascade_node.actions import Evidence  # That module needs this one.
 
-    folder, image = models.folder, np.full((64, 64, 3), 128, np.uint8)
-    detector = Detector(folder / DETECTOR, CascadeSettings.detector_size)
-    features = Features(folder / FEATURES)
+    folder, image = models.folder, np.full((48, 64, 3), 128, np.uint8)
     try:
         path = folder / DETECTOR
         np.asarray_chkfinite(detector.detect(image, 0.0)).max()
         path = folder / FEATURES
-        identity, pose = map(np.asarray_chkfinite, features.look(image, np.array([0, 0, 64, 64])))
+        identity, pose = map(np.asarray_chkfinite, features.look(image, np.array([0, 0, 64, 48])))
         if pose.ndim != 1 or not pose.size:
             raise ValueError
     except (RuntimeError, ValueError, IndexError):

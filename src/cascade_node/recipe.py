@@ -8,7 +8,7 @@ import numpy as np
 
 from cascade_node.appearance import Features, SpeciesVote, limit_species
 from cascade_node.detector import Detector
-from cascade_node.models import DETECTOR, FEATURES, Models, load_models
+from cascade_node.models import DETECTOR, FEATURES, Models, read_models, try_models
 from cascade_node.moment import Moment
 from cascade_node.settings import CascadeSettings
 from cascade_node.subject import Subject
@@ -24,15 +24,18 @@ class DefaultRecipe:
     """The steps that differ between recipes. `ThesisRecipe` has the same methods."""
 
     def __init__(self, settings: CascadeSettings, models: Models | None = None) -> None:
-        models = models or load_models(settings.models)
-        self.models = replace(models, species=limit_species(models.species, settings.species))
+        models = models or read_models(settings.models)
         self.detector = Detector(models.folder / DETECTOR, settings.detector_size, settings)
         self.features = Features(models.folder / FEATURES, settings)
+        if settings.models:
+            try_models(models, self.detector, self.features)
+        self.models = replace(models, species=limit_species(models.species, settings.species))
         self._min_score, self._search_gap = settings.min_score, settings.search_gap
 
     def new_tracker(self) -> Tracker:
-        self._credit, self._pending = 0.0, list[tuple[Subject, float, Array, Array]]()
-        self._searched = -math.inf
+        """Start afresh."""
+        self._credit, self._searched = 0.0, -math.inf
+        self._pending: list[tuple[Subject, float, Array, Array]] = []
         return Tracker(self._min_score)
 
     def new_subject(self, track: Track) -> Subject:
