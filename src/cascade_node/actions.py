@@ -14,7 +14,8 @@ from zoo_ar.values import DIRECTIONS, MOVING_ACTIONS, Array
 HALF_LIFE = 0.12
 LEAST_SCORE = 0.35
 COURSE, CREEP, STRAIGHT, PERSISTENCE = 0.014, 0.004, 0.9, 0.5
-"""While a walk creeps straight on between two steps, this share of "still" counts for it."""
+"""A walk creeps on between two steps if its course has this speed, its trunk this one, and the
+course is this straight. This share of "still" then counts for the walk."""
 LEAD = 0.15
 """The probability by which a new action or direction must beat the one on show."""
 

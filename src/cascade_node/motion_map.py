@@ -17,6 +17,7 @@ OPPOSED = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]], np.float32)
 HALT_SHARE, HALT_SECONDS, HALT_SPEED = 0.15, 0.15, 0.04
 """An animal has halted when it keeps this long below this share of at least this speed."""
 LEAP_SHARE, LEAP_SPEED = 0.3, 0.15
+"""A speed is of another gait if it differs by this share, and by at least this much."""
 
 
 def quantile(values: Array, share: float = 0.5) -> Array:
@@ -64,10 +65,13 @@ class MotionMap:
         self.age = 0.0
         self._speed = self._calm = self._leap = 0.0
 
-    def update(self, pace: Array, elapsed: float) -> None:
-        """Add the mean `pace_of` the last `elapsed` seconds."""
+    def update(self, pace: Array, elapsed: float, hasten: bool = False) -> None:
+        """Add the mean `pace_of` the last `elapsed` seconds. `hasten` a change of gait."""
+        speed = float(np.hypot(*velocity(pace)))
+        if hasten:
+            self._hasten(speed, elapsed)
         # A mean would fade for seconds after a halt, and look like a very slow walk meanwhile.
-        halting = self._speed > HALT_SPEED and np.hypot(*velocity(pace)) < HALT_SHARE * self._speed
+        halting = self._speed > HALT_SPEED and speed < HALT_SHARE * self._speed
         self._calm = self._calm + elapsed if halting else 0.0
         if self._calm >= HALT_SECONDS:
             self.reset()
@@ -80,9 +84,8 @@ class MotionMap:
         now = np.array([*trunk, growing, self._speed, abs(growing)])
         self.course = self.course + gain(elapsed, self.age, COURSE_HALF_LIFE) * (now - self.course)
 
-    def hasten(self, pace: Array, elapsed: float) -> None:
-        """Forget most of the past if this `pace` and the last are both of another gait."""
-        speed = float(np.hypot(*velocity(pace)))
+    def _hasten(self, speed: float, elapsed: float) -> None:
+        """Forget most of the past if this `speed` and the last are both of another gait."""
         leap = speed - self._speed
         leap = leap if abs(leap) > max(LEAP_SPEED, LEAP_SHARE * max(speed, self._speed)) else 0.0
         if leap * self._leap > 0:

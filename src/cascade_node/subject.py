@@ -57,9 +57,8 @@ class Subject:
         rate = min(max(math.log(height / (self._height * zoom or height)), -0.2), 0.2) / elapsed
         self._growth += (1 - 0.5 ** (elapsed / GROWTH_HALF_LIFE)) * (rate - self._growth)
         self._height = height
-        self.motion.hasten(pace, elapsed)
-        self.motion.update(pace, elapsed)
         motion = self.motion
+        motion.update(pace, elapsed, hasten=True)
         self._halted |= motion.age == elapsed
         self.evidence = Evidence(
             elapsed, motion.channels, self._growth, self._appearance, motion.course
