@@ -3,6 +3,7 @@
 Run with ZOO_AR_DATA set to the data folder; without it, KITTI is left out.
 """
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -12,62 +13,80 @@ import cv2
 import numpy as np
 
 from cascade_node.stereo import StereoRanger
+from flow_node.flow import FlowEstimator
+from flow_node.settings import FlowSettings
+from zoo_ar.boxes import sizes
 from zoo_ar.camera import Camera
 from zoo_ar.images import list_images, read_image
 from zoo_ar.pose import Pose
-from zoo_ar.values import Array
+from zoo_ar.values import Array, Frame
 from zoo_bodies import Zoo, ZooRenderer, head_pose
 
 LEFT, RIGHT = Camera.pinhole(640, 480, 550), Camera.pinhole(640, 480, 550, 0.06)
-SCENES = 60
+SEEDS = range(60)
 TURN = cv2.Rodrigues(np.radians([0.1, 0.2, 1.5]))[0]
 """What a head at 60 degrees a second does in the 25 ms between two free-running cameras."""
+DELAY, PERIOD = 0.008, 1 / 30
+"""Seconds by which the right eye is late while head and animals move, and between two frames."""
 
 Row = tuple[float, float, float, float]
 """The true range, the measured one and its sigma (NaN if none is given), and CPU seconds."""
 
 
 def measure(
-    images: tuple[Array, Array],
+    frame: Frame,
     cameras: tuple[Camera, Camera],
-    box: Array,
-    truth: float,
+    boxes: list[Array],
+    truths: list[float],
     turn: Array | None = None,
-) -> Row:
+    flow: Array | None = None,
+) -> Iterator[Row]:
     """One frame alone, so without smoothing."""
     ranger, start = StereoRanger(), time.process_time()
-    found = ranger.update(*images, *cameras, {0: box}, 0.0, turn).get(0)
+    ranges = ranger.update(frame, *cameras, dict(enumerate(boxes)), turn, flow)
     spent = time.process_time() - start
-    if found is None:
-        return truth, np.nan, np.nan, spent
-    return truth, float(np.linalg.norm(found.position)), found.sigma, spent
+    for index, truth in enumerate(truths):
+        found = ranges.get(index)
+        metres, sigma = (math.hypot(*found.position), found.sigma) if found else (np.nan, np.nan)
+        yield truth, metres, sigma, spent / len(boxes)
 
 
-def simulated() -> dict[str, list[Row]]:
+def simulated(seeds: range) -> dict[str, list[Row]]:
     rng, renderer = np.random.default_rng(0), ZooRenderer(Zoo([]), LEFT, RIGHT.baseline)
 
     def noisy(image: Array, gain: float) -> Array:
         return np.clip(image * gain + rng.normal(0, 4, image.shape), 0, 255).astype(np.uint8)
 
     rows: dict[str, list[Row]] = {}
-    for seed in range(SCENES):
+    for seed in seeds:
         renderer.zoo = Zoo.random(seed)
         for moment in (0.5, 2.5):
-            pose = head_pose(seed + moment)
-            turned = Pose(pose.rotation @ TURN, pose.position)
+            before, pose, after = (head_pose(seed + moment + dt) for dt in (-PERIOD, 0, DELAY))
+            animals = renderer.truth(moment, pose).animals
+            boxes = np.array([animal.box for animal in animals], float).reshape(-1, 4)
+            boxes += rng.normal(0, 0.04, boxes.shape) * np.tile(sizes(boxes), 2)
             left, right = renderer.render(moment, pose)
-            late, turn = renderer.render(moment, turned)[1], turned.optical.T @ pose.optical
+            estimator = FlowEstimator(FlowSettings())
+            estimator.update(0, renderer.render(moment - PERIOD, before)[0], LEFT)
+            turned = Pose(pose.rotation @ TURN, pose.position)
             cases = {
-                "clean": ((left, right), None),
-                "noise 4, gain 0.8": ((noisy(left, 1), noisy(right, 0.8)), None),
-                "right eye 1.5° late": ((left, late), turn),
+                "clean": (Frame(0, left, right), None, None),
+                "noise 4, gain 0.8": (Frame(0, noisy(left, 1), noisy(right, 0.8)), None, None),
+                "right eye 1.5° late": (
+                    Frame(0, left, renderer.render(moment, turned)[1]),
+                    turned.optical.T @ pose.optical,
+                    None,
+                ),
+                "right eye 8 ms late": (
+                    Frame(0, left, renderer.render(moment + DELAY, after)[1], DELAY),
+                    after.optical.T @ pose.optical,
+                    estimator.update(PERIOD, left, LEFT, boxes).field,
+                ),
             }
-            for animal in renderer.truth(moment, pose).animals:
-                box = np.array(animal.box, float)
-                box += rng.normal(0, 0.04, 4) * np.tile(box[2:] - box[:2], 2)
-                for name, (images, known_turn) in cases.items():
-                    row = measure(images, (LEFT, RIGHT), box, animal.range, known_turn)
-                    rows.setdefault(name, []).append(row)
+            truths = [animal.range for animal in animals]
+            for name, (frame, turn, flow) in cases.items():
+                found = measure(frame, (LEFT, RIGHT), list(boxes), truths, turn, flow)
+                rows.setdefault(name, []).extend(found)
     return rows
 
 
@@ -88,7 +107,7 @@ def kitti(folder: Path) -> Iterator[Row]:
                     slant = np.linalg.norm(first.rays(np.array([[x + 40, y + 30]])))
                     truth = -second.projection[0, 3] / middle * slant
                     box = np.array([x, y, x + 80, y + 60], float)
-                    yield measure((left, right), (first, second), box, truth)
+                    yield from measure(Frame(0, left, right), (first, second), [box], [truth])
 
 
 def report(name: str, rows: list[Row], where: Callable[[Array], Array] = np.isfinite) -> None:
@@ -108,7 +127,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     print("| Case | Boxes | Ranged | Median error | 90th percentile | Within 2 sigma | ms a box |")
     print("|---|---|---|---|---|---|---|")
-    for name, rows in simulated().items():
+    for name, rows in simulated(SEEDS).items():
         report(f"Simulator to 10 m, {name}", rows, lambda truth: truth <= 10)
         report(f"Simulator beyond 10 m, {name}", rows, lambda truth: truth > 10)
     if data := os.environ.get("ZOO_AR_DATA"):

@@ -8,6 +8,7 @@ from cascade_node.stereo import StereoRanger
 from zoo_ar.camera import Camera
 from zoo_ar.images import read_image
 from zoo_ar.pose import Pose
+from zoo_ar.values import Frame
 from zoo_bodies import Resident, Step, Zoo, ZooRenderer
 
 LEFT, RIGHT = Camera.pinhole(640, 480, 550), Camera.pinhole(640, 480, 550, 0.06)
@@ -45,8 +46,8 @@ def scene(depth, mask=BODY, behind=25.0):
     return pair((behind, EVERYWHERE, texture(0)), (depth, mask, texture(1)))
 
 
-def measure(images, box=BOX, cameras=(LEFT, RIGHT), turn=None):
-    return StereoRanger().update(*images, *cameras, {7: box}, 0.0, turn).get(7)
+def measure(images, box=BOX, cameras=(LEFT, RIGHT), turn=None, delay=0.0, flow=None):
+    return StereoRanger().update(Frame(0, *images, delay), *cameras, {7: box}, turn, flow).get(7)
 
 
 def through(image, camera, turn):
@@ -93,6 +94,44 @@ def test_a_turn_between_the_exposures_is_undone_and_widens_sigma():
     found = measure((left, through(right, RIGHT, turn.T)), turn=turn)
     assert found.position[2] == pytest.approx(6, rel=0.04)
     assert found.sigma > measure((left, right)).sigma
+
+
+def striding(depth, speed, delay):
+    """The eyes' views of a body that goes right at `speed` metres a second, and its flow."""
+    stride = speed * delay / 0.06  # As a share of the disparity.
+    flow = np.zeros((480, 640, 2), np.float32)
+    flow[BODY, 0] = 550 * speed / depth
+    return scene(depth / (1 - stride), behind=200), flow[::4, ::4]
+
+
+@pytest.mark.parametrize(("speed", "delay"), [(2.5, 0.008), (-2.5, 0.008), (2.5, -0.008)])
+def test_an_animals_stride_between_the_exposures_is_undone_and_widens_sigma(speed, delay):
+    images, flow = striding(12, speed, delay)
+    found = measure(images, delay=delay, flow=flow)
+    assert found.position[2] == pytest.approx(12, rel=0.05)
+    assert found.sigma > 2 * measure(scene(12)).sigma
+
+
+def test_no_range_when_the_stride_is_too_long_or_not_known():
+    images, flow = striding(12, -6, 0.008)
+    assert measure(images, delay=0.008, flow=flow) is None
+    assert measure(striding(12, 2.5, 0.008)[0], delay=0.008) is None
+    assert measure(scene(12), delay=0.0002).position[2] == pytest.approx(12, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("box", "depth", "ranged"),
+    [((330, 180, 410, 250), 14, False), ((360, 200, 470, 305), 5.2, True)],
+    ids=["hidden", "side by side"],
+)
+def test_an_animal_does_not_get_the_range_of_one_that_hides_it(box, depth, ranged):
+    other = np.zeros_like(BODY)
+    other[box[1] : box[3], box[0] : box[2]] = True
+    images = pair((25, EVERYWHERE, texture(0)), (depth, other, texture(2)), (5, BODY, texture(1)))
+    boxes = {1: BOX, 2: np.array(box, float)}
+    assert measure(images, boxes[2]).position[2] == pytest.approx(5, rel=0.1)
+    found = StereoRanger().update(Frame(0, *images), LEFT, RIGHT, boxes)
+    assert set(found) == ({1, 2} if ranged else {1})
 
 
 @pytest.mark.parametrize(
@@ -167,7 +206,7 @@ def test_one_odd_frame_is_smoothed_away_and_the_past_is_forgotten():
     ranger, near, far = StereoRanger(), scene(3), scene(6)
 
     def depth(images, time, track=1):
-        return ranger.update(*images, LEFT, RIGHT, {track: BOX}, time, None)[track].position[2]
+        return ranger.update(Frame(time, *images), LEFT, RIGHT, {track: BOX})[track].position[2]
 
     depths = [depth(images, step / 30) for step, images in enumerate([far, far, near, far])]
     assert depths == pytest.approx([6] * 4, rel=0.04)

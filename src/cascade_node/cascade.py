@@ -97,7 +97,7 @@ class Cascade:
             if track.id
         }
         tracks = self._recipe.read(moment, {track: self.subjects[track.id] for track in tracks})
-        ranges = self._locate(frame, camera, right, tracks, turn, elapsed)
+        ranges = self._locate(moment, right, tracks, turn) if right else {}
         return [self.subjects[track.id].report(track, ranges.get(track.id)) for track in tracks]
 
     def reflect(self) -> None:
@@ -118,23 +118,16 @@ class Cascade:
         return told is not None and motion.angle_of(told) > WIDE_TURN
 
     def _locate(
-        self,
-        frame: Frame,
-        left: Camera,
-        right: Camera | None,
-        tracks: list[Track],
-        turn: Array,
-        elapsed: float,
+        self, moment: Moment, right: Camera, tracks: list[Track], turn: Array
     ) -> dict[int, Range]:
-        if frame.right is None or right is None:
-            return {}
-        gap = None
+        """`turn` is the head's since the last frame. It stands in where there is no pose."""
+        frame, gap = moment.frame, None
         if frame.right_delay:
             gap = self.prior.turn(frame.time, frame.time + frame.right_delay)
-            if gap is None and elapsed:
-                gap = part_of(turn, frame.right_delay / elapsed)
+            if gap is None and moment.elapsed:
+                gap = part_of(turn, frame.right_delay / moment.elapsed)
         where = {track.id: track.box for track in tracks}
-        return self._ranger.update(frame.left, frame.right, left, right, where, frame.time, gap)
+        return self._ranger.update(frame, moment.camera, right, where, gap, moment.field)
 
 
 def _usable(proposals: Array, camera: Camera) -> Array:

@@ -16,8 +16,8 @@ COAST = 0.3
 """Seconds for which a missed animal is still reported where it is predicted."""
 HIDDEN_LIFE, AWAY_LIFE = 2.5, 6.0
 """Seconds for which an id waits for an animal that is hidden, and for one out of view."""
-SMOOTHING = 0.05
-"""Half-life, in seconds, of the prediction's weight against new detections."""
+SMOOTHING, SCORE_SMOOTHING = 0.05, 0.2
+"""Half-lives, in seconds, of a track's own box and score against new detections."""
 LEAST_OVERLAP, LEAST_WEAK_OVERLAP = 0.2, 0.4
 PART_OF_ANOTHER = 0.8
 MOST_ANIMALS = 100
@@ -96,7 +96,7 @@ class Tracker:
         cut, in_view = _cut(whole, camera)
         if flow is not None:
             followed = in_view & [track.hidden <= COAST for track in self.tracks]
-            shifts = _core_flow(flow, cut * flow.shape[1] / camera.width) * elapsed
+            shifts = core_flow(flow, cut, camera) * elapsed
             shifts *= followed[:, None]
             drifts[:, :2] += shifts[..., None] * drifts[:, 2:]
             cut, in_view = _cut(whole + np.tile(shifts, 2), camera)
@@ -138,9 +138,8 @@ class Tracker:
             track = tracks[row]
             keep = 0.5 ** ((time - track.seen) / SMOOTHING) if overlap else 0.0
             track.box = keep * track.box + (1 - keep) * found[column, :4]
-            track.score += (1 - 0.5 ** ((time - track.seen) / 0.2)) * (
-                found[column, 4] - track.score
-            )
+            share = 1 - 0.5 ** ((time - track.seen) / SCORE_SMOOTHING)
+            track.score += share * (found[column, 4] - track.score)
             track.seen, track.hidden = time, 0.0
         return np.delete(found, columns[taken], axis=0)
 
@@ -161,8 +160,9 @@ def _cut(whole: Array, camera: Camera) -> tuple[Array, Array]:
     return cut, (boxes.sizes(cut).min(1) >= 2) & (boxes.areas(cut) >= 0.5 * boxes.areas(whole))
 
 
-def _core_flow(flow: Array, found: Array) -> Array:
-    """The median flow in the middle of each box, which is given in the flow's pixels."""
+def core_flow(flow: Array, found: Array, camera: Camera) -> Array:
+    """The median flow in the middle of each box."""
+    found = found * flow.shape[1] / camera.width
     points = boxes.centres(found)[:, None] + boxes.sizes(found)[:, None] * CORE
     x, y = np.clip(points.astype(int), 0, [flow.shape[1] - 1, flow.shape[0] - 1]).T
     return np.sort(flow[y, x], axis=0)[len(CORE) // 2]
