@@ -22,7 +22,7 @@ from zoo_ar.errors import ZooError
 from zoo_ar.pose import Pose
 from zoo_ar.timeline import MOST_STRAYS, Timeline
 from zoo_ar.values import Frame
-from zoo_bodies import head_pose
+from zoo_bodies import Resident, Step, Zoo, ZooRenderer, head_pose
 from zoo_tools.pipeline import Pipeline
 
 LEFT, RIGHT = Camera.pinhole(320, 240, 275), Camera.pinhole(320, 240, 275, 0.06)
@@ -61,6 +61,12 @@ def test_every_encoding_gives_the_clean_frames_detections(cascade, eyes, kind):
     [wanted], [found] = cascade.recognise_still(clean), cascade.recognise_still(read)
     assert found.species == wanted.species
     assert iou(np.array([found.box]), np.array([wanted.box])) > 0.9
+
+
+def test_rows_of_5_pixels_padded_to_16_bytes(eyes):
+    clean = eyes[20][0][100:103, 150:155]
+    padded = faults.raw(clean, "bgr8", padding=1)
+    assert padded.step == 16 and np.array_equal(to_bgr(padded), clean)
 
 
 @pytest.mark.parametrize("cause", BROKEN)
@@ -163,6 +169,29 @@ def test_a_late_right_eye_is_waited_for_and_a_dead_one_is_not(period):
     assert max(delays) == stamp
 
 
+@pytest.mark.parametrize("tracked", [True, False], ids=["pose", "no pose"])
+def test_a_right_eye_8_ms_late_gives_the_true_range_of_a_walking_animal(cascade, tracked):
+    zoo = Zoo([Resident("elephant", (7, -1), 90, [Step("walking", 20)], seed=5)])
+    renderer, pipeline, errors = ZooRenderer(zoo, LEFT, 0.06), Pipeline(cascade), []
+    for time in np.arange(12) / 15:
+        moments = (time, time + 0.008)
+        left, right = (renderer.render(t, head_pose(t))[eye] for eye, t in enumerate(moments))
+        for moment in moments if tracked else ():
+            pipeline.add_pose(moment, head_pose(moment))
+        [true] = renderer.truth(time, head_pose(time)).animals
+        for animal in pipeline.update(Frame(time, left, right, 0.008), LEFT, RIGHT):
+            errors.append(np.linalg.norm(animal.range.position) / true.range - 1)
+    assert len(errors) > 8 and abs(np.median(errors)) < 0.06
+
+
+def test_with_no_calibration_there_is_all_but_a_range(cascade, eyes):
+    viewer, pipeline = Viewer(InputSettings(), pytest.fail), Pipeline(cascade)
+    for index, pair in enumerate(eyes[:10]):
+        view = viewer.view(Frame(index / 15, *pair))
+        animals = pipeline.update(view.frame, view.left, view.right)
+    assert [(a.label, a.range) for a in animals] == [("Elephant · walking left", None)]
+
+
 def seen_through(folder, left, right, size=(320, 240)):
     write_calibration(folder, left, right)
     said, image = [], np.zeros((*size[::-1], 3), np.uint8)
@@ -195,10 +224,28 @@ def test_what_is_not_certain_is_named_and_left_out(tmp_path):
     assert not view.left.calibrated and "is for 320×240 but the images are 320×180" in said[0]
 
 
+@pytest.mark.parametrize(
+    ("calibrated", "eye"), [((640, 480), (320, 240)), ((1280, 480), (640, 240))]
+)
+def test_a_calibrations_shape_says_whether_a_wide_picture_holds_two_eyes(calibrated, eye):
+    told = Camera.pinhole(*calibrated, 550)
+    view = Viewer(InputSettings()).view(Frame(0, np.zeros((240, 640, 3), np.uint8)), (told, told))
+    assert view.left.size == eye and view.left.matrix[0, 0] == 275
+
+
 def eye_faults(pairs, left=LEFT, right=RIGHT):
     order = EyeOrder()
     found = (order.fault(Frame(n / 15, *pair), left, right) for n, pair in enumerate(pairs))
     return list(filter(None, found))
+
+
+def test_swapped_eyes_give_2d_results_and_no_range(cascade, eyes):
+    def last(pairs):
+        pipeline = Pipeline(cascade)
+        return [pipeline.update(Frame(n / 15, *p), LEFT, RIGHT) for n, p in enumerate(pairs)][-1]
+
+    [sound], [swapped] = last(eyes[:10]), last(pair[::-1] for pair in eyes[:10])
+    assert sound.range and (swapped.label, swapped.range) == (sound.label, None)
 
 
 def test_swapped_eyes_are_named_once(eyes):

@@ -85,7 +85,7 @@ class Viewer:
     def view(self, frame: Frame, told: tuple[Camera | None, Camera | None] = (None, None)) -> View:
         """`told` is the source's own calibration, which the user's replaces."""
         settings, told = self._settings, self._cameras or told
-        whole = told[0] and told[0].width == frame.left.shape[1] and settings.layout == "auto"
+        whole = settings.layout == "auto" and told[0] and _is_for_whole(told[0], frame)
         frame = frame if whole else split_eyes(frame, settings.layout)
         if settings.swap_eyes and frame.right is not None:
             time = frame.time + frame.right_delay
@@ -104,6 +104,12 @@ class Viewer:
         head = self._head[1]
         pose = head.pose(view.frame.time)
         return View(head.view(view.frame, pose), head.camera, head.camera, pose)
+
+
+def _is_for_whole(camera: Camera, frame: Frame) -> bool:
+    """Whether a calibration's shape is nearer to the picture's than to that of its half."""
+    height, width = frame.left.shape[:2]
+    return camera.width / camera.height > 0.75 * width / height
 
 
 def open_footage(path: Path, settings: InputSettings) -> Footage:
