@@ -28,6 +28,8 @@ SPECK = np.ones((3, 3), np.uint8)
 
 class Background:
     def __init__(self, image: Array, contrast: int) -> None:
+        # Once glibc has freed a block this large, it stops mapping each frame's arrays anew.
+        np.empty(30_000_000, np.uint8)
         self._model, self._contrast = _smoothed(image), contrast
         self._unmoved, self._vacated = np.zeros((2, *image.shape[:2]), np.uint8)
         """Of the subjects in the first picture, what the model still holds and what it has lost."""
@@ -85,8 +87,10 @@ class Background:
         noise = float(np.median(difference[::7, ::7]))
         changed = _mask(difference > max(self._contrast, 3.5 * noise))
         changed = cv2.medianBlur(changed, 3)
-        where = changed.ravel().nonzero()
-        now, before = (picture.reshape(-1, 3)[where].T + 1 for picture in (live, self._model))
+        where = np.flatnonzero(changed > 0)
+        now, before = (
+            picture.reshape(-1, 3).take(where, 0).T.copy() + 1 for picture in (live, self._model)
+        )
         light = now.sum(0) / before.sum(0)
         tint = np.abs(now - light * before).max(0)
         solid = changed.copy()
@@ -170,11 +174,11 @@ def _outlined(mask: Array, score: Array) -> Array:
     """The connected parts of a mask along whose outline the score adds up to more than zero."""
     count, parts = cv2.connectedComponents(mask)
     rim = mask > cv2.erode(mask, SPECK)
-    return _mask(np.bincount(parts[rim], score[rim], count) > 0)[np.asarray(parts)]
+    return _mask(np.bincount(parts[rim], score[rim], count) > 0).take(parts)
 
 
 def _touched(mask: Array, other: Array, share: float) -> Array:
     """The connected parts of a mask that have more than this share of their pixels in the other."""
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(mask)
-    inside = np.bincount(parts[(mask & other) > 0], minlength=count)
-    return _mask(inside > share * stats[:, cv2.CC_STAT_AREA])[np.asarray(parts)]
+    count, parts = cv2.connectedComponents(mask)
+    areas, inside = (np.bincount(parts[m > 0], minlength=count) for m in (mask, mask & other))
+    return _mask(inside > share * areas).take(parts)

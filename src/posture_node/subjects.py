@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from scipy.ndimage import find_objects
 from scipy.optimize import linear_sum_assignment
 
 from posture_node.silhouette import Silhouette
@@ -127,15 +128,13 @@ class Tracker:
         """Pieces that are only a bar or a belt apart make one silhouette."""
         side = max(self._least_size * max(foreground.shape), LEAST_SIDE)
         reach = np.ones((2 * round(side / 4) + 3,) * 2, np.uint8)
-        _, groups, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(foreground, reach))
+        _, groups = cv2.connectedComponents(cv2.dilate(foreground, reach))
         found = []
-        for group in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= side**2) + 1:
-            x, y, width, height = stats[group, :4]
-            window = np.s_[y : y + height, x : x + width]
-            mask = foreground[window] * (groups[window] == group)
+        for group, (rows, columns) in enumerate(find_objects(groups), 1):
+            mask = foreground[rows, columns] * (groups[rows, columns] == group)
             core = cv2.erode(mask, np.ones((3, 3)))  # A shaking camera draws thin lines.
             if cv2.countNonZero(mask) >= side**2 and cv2.countNonZero(core) >= side**2 / 4:
-                found.append(replace(Silhouette.cut(mask, (x, y)), step=step))
+                found.append(replace(Silhouette.cut(mask, (columns.start, rows.start)), step=step))
         return found
 
 
