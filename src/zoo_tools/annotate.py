@@ -1,4 +1,4 @@
-"""A video with the headset's labels.
+"""A video with the headset's labels, numbered as in the tables and the report.
 
 They are painted straight on the frames. A pass through software OpenGL would take three times as
 long as encoding does.
@@ -60,7 +60,8 @@ class _Painter:
             for inset in range(self._line):
                 corners = (x0 + inset, y0 + inset), (x1 - 1 - inset, y1 - 1 - inset)
                 cv2.rectangle(image, *corners, colour[::-1])
-            labels[key] = label = self._type.picture(self._guide.label(animal), (), colour)
+            title = f"#{key} {self._guide.label(animal)}"
+            labels[key] = label = self._type.picture(title, (), colour)
             requests.append(Request(key, box, (label.shape[1], label.shape[0]), 0))
         for key, (place, _) in self._layout.place(requests, *self._size, []).items():
             x0, y0, x1, y1 = map(int, place)
