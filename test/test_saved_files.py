@@ -11,6 +11,7 @@ from zoo_ar.files import read_yaml
 from zoo_ar.values import Animal
 from zoo_tools.clips import Segment, read_segments
 from zoo_tools.evaluation.tracks import read_tracks
+from zoo_tools.train.appearance import read_postures
 from zoo_tools.train.layouts import find_photos
 
 LABELS = """\
@@ -122,6 +123,7 @@ def test_a_misspelt_action_is_pointed_out_and_a_scene_has_one_spelling(tmp_path,
         (TRUTH.replace("\n0,", "\n0.5,"), "frame must be a whole number"),
         (TRUTH.replace("width", "w"), "no column 'width'"),
         (TRUTH.replace(",30,", ",-30,"), "negative size"),
+        (TRUTH + "0,b.jpg,8,1,1,5,5,,,", "line 3: frame 0 is zèbre 1.jpg already"),
         ("0" + MOT[1:], "MOT counts frames from 1"),
         (MOT * 2, "line 2: this frame has that id already"),
     ],
@@ -129,6 +131,15 @@ def test_a_misspelt_action_is_pointed_out_and_a_scene_has_one_spelling(tmp_path,
 def test_faulty_truth_is_named(tmp_path, text, cause):
     with pytest.raises(ZooError, match=cause):
         read_tracks(save(tmp_path / "truth.csv", text))
+
+
+def test_postures_may_be_left_empty_and_have_windows_paths(tmp_path):
+    text = "photo,posture\n.\\species\\a.jpg,Resting\nb.jpg,\n"
+    save(tmp_path / "postures.csv", text)
+    assert read_postures(tmp_path) == {"species/a.jpg": "resting", "b.jpg": ""}
+    save(tmp_path / "postures.csv", text + "c.jpg,fedding")
+    with pytest.raises(ZooError, match=r"postures\.csv, line 4: .* did you mean 'feeding'"):
+        read_postures(tmp_path)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

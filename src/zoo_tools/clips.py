@@ -3,7 +3,7 @@
 import difflib
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,11 +13,10 @@ from cascade_node.actions import ActionReader, Evidence
 from cascade_node.models import Models
 from zoo_ar import boxes
 from zoo_ar.errors import ZooError
-from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import ACTIONS, DIRECTIONS, Animal, Array
 from zoo_ar.video import Footage, split_eyes
 from zoo_tools.pipeline import Pipeline
-from zoo_tools.sheets import Row, plain, read_sheet
+from zoo_tools.sheets import Row, plain, plain_name, read_sheet, species_name
 
 COLUMNS = ("clip", "scene", "species", "start_s", "end_s", "action", "direction")
 SETTLING = 1.0
@@ -96,15 +95,14 @@ def read_segments(folder: Path) -> dict[Path, list[Segment]]:
 
 def read_labels(row: Row) -> tuple[str, str, str]:
     """A row's species, action and direction, spelt as the pipeline spells them."""
-    species, action, direction = (
-        row.get(name, "").lower().replace("_", " ").split()
-        for name in ("species", "action", "direction")
-    )
-    try:
-        refuse_unknown([" ".join(direction)] if direction else [], DIRECTIONS, "direction")
-    except ZooError as error:
-        raise row.fault(error) from None
-    return "_".join(species), " ".join(action), " ".join(direction)
+    species, action = species_name(row.get("species", "")), plain_name(row.get("action", ""))
+    return species, action, row.choice("direction", DIRECTIONS)
+
+
+def require_clips(clips: Iterable[Path]) -> None:
+    for clip in clips:
+        if not clip.exists():
+            raise ZooError(f"{clip}: labels.csv names it, but there is no such file")
 
 
 def list_videos(folder: Path) -> list[Path]:
@@ -166,7 +164,7 @@ def watch(
             for track in subjects
         }
         for animal in animals:
-            if evidence := getattr(subjects[animal.track_id], "evidence", None):  # Thesis: none.
+            if evidence := subjects[animal.track_id].evidence:
                 unread[animal.track_id].append((frame.time, evidence))
         labelled = labelled_animal(clip, frame.left, animals)
         past = [evidence for _, evidence in unread.pop(labelled.track_id)] if labelled else []

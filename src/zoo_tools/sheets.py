@@ -57,6 +57,15 @@ class Row(dict[str, str]):
             raise self.fault(f"{name} must be a whole number, not {self[name]!r}")
         return int(value)
 
+    def choice(self, name: str, known: Sequence[str]) -> str:
+        """One of `known`, in any letter case, or else an empty cell."""
+        text = plain_name(self.get(name, ""))
+        try:
+            refuse_unknown([text] if text else [], known, name)
+        except ZooError as error:
+            raise self.fault(error) from None
+        return text
+
 
 def read_sheet(
     path: Path, needed: Sequence[str], optional: Sequence[str] = (), headless: Sequence[str] = ()
@@ -91,7 +100,7 @@ def read_sheet(
                 row = Row({name: cell for name, cell in pairs if name in known}, place, marks)
                 if any("\ufffd" in cell for cell in row.values()):
                     raise row.fault(NOT_UTF8)
-                if any(map(partial(_holds_a_row, separator, len(names)), cells)):
+                if any(_holds_a_row(cell, separator, len(names)) for cell in cells):
                     raise row.fault("a quote above this line's end is not closed")
                 if any(row.values()):
                     yield row
@@ -102,6 +111,16 @@ def read_sheet(
 def plain(text: str) -> str:
     """One spelling of what looks alike: macOS stores accents apart, and pages add odd spaces."""
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def plain_name(text: str) -> str:
+    """In lower case, with single spaces: on the topics, an underscore precedes a direction."""
+    return " ".join(plain(text).lower().replace("_", " ").split())
+
+
+def species_name(text: object) -> str:
+    """As the pipeline spells it: `Red Panda` is `red_panda`."""
+    return plain_name(str(text)).replace(" ", "_")
 
 
 def _lines(path: Path, file: TextIO) -> Iterator[str]:
@@ -116,12 +135,14 @@ def _lines(path: Path, file: TextIO) -> Iterator[str]:
 def _header(top: list[str], known: Sequence[str]) -> tuple[int, str, list[str]]:
     """The number, separator and names of the first line that has the most known columns."""
     best: tuple[int, str, list[str]] = (0, ",", [])
+    most = 0
     for number, line in enumerate(top, 1):
         for separator in SEPARATORS + " ":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in cells]
-            if len({*names} & {*known}) > max(len({*best[2]} & {*known}), separator == " "):
-                best = (number, separator, names)
+            count = len({*names} & {*known})
+            if count > most and (count > 1 or separator != " "):  # One such word may be a title's.
+                best, most = (number, separator, names), count
     return best
 
 
@@ -142,6 +163,6 @@ def _check_columns(
         raise ZooError(f"{path}: the column '{twice[0]}' is there twice")
 
 
-def _holds_a_row(separator: str, width: int, cell: str) -> bool:
+def _holds_a_row(cell: str, separator: str, width: int) -> bool:
     """Whether a cell has swallowed the lines below it."""
     return any(line.count(separator) >= width - 1 for line in cell.splitlines()[1:])

@@ -10,8 +10,8 @@ from zoo_ar.values import UNKNOWN_SPECIES, Array
 from zoo_tools.evaluation.bench import Bench
 from zoo_tools.evaluation.report import Mismatch, Report
 from zoo_tools.metrics import reliability
+from zoo_tools.sheets import species_name
 from zoo_tools.train.appearance import main_box
-from zoo_tools.train.layouts import class_name
 from zoo_tools.train.photos import photos_under
 
 
@@ -19,7 +19,7 @@ def score_species_photos(bench: Bench, report: Report) -> None:
     paths = bench.chosen(photos_under(bench.data, "species/val/*"), "species photos")
     counts, tables = [], []
     for path, (name, score, box) in zip(paths, bench.map(_name, paths, "Species"), strict=True):
-        right = name == class_name(path.parent.name)
+        right = name == species_name(path.parent.name)
         counts.append((right, 1))
         tables.append(reliability([score], [right]))
         if not right:

@@ -43,8 +43,9 @@ def read_tracks(path: Path, bags: BagResultsSettings | None = None) -> Tracks:
         if len(animals) == MOST_BOXES:
             raise row.fault(f"this frame is past the limit of {MOST_BOXES:,} boxes")
         animals.append(animal)
-        if row.get("image"):
-            tracks.images[frame] = from_text(row["image"])
+        image = from_text(row.get("image", ""))
+        if image and tracks.images.setdefault(frame, image) != image:
+            raise row.fault(f"frame {frame} is {tracks.images[frame]} already; number the images")
     return tracks
 
 

@@ -17,11 +17,9 @@ from cascade_node.linear import Linear
 from zoo_ar import boxes
 from zoo_ar.files import shipped
 from zoo_ar.images import crop, read_image, shrink
-from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import MOVING_ACTIONS, UNKNOWN_SPECIES, Array
-from zoo_tools.sheets import read_sheet
+from zoo_tools.sheets import plain, read_sheet, species_name
 from zoo_tools.train.augment import spoil
-from zoo_tools.train.layouts import class_name
 from zoo_tools.train.photos import Photo, photos_under, read_photos, without_twins
 from zoo_tools.train.renders import rendered_photos
 from zoo_tools.train.svm import Sample, fit_head
@@ -65,66 +63,72 @@ def views_of(example: Example, features: Features, rng: Generator) -> Iterator[L
         image, box = crop(example.image, region), example.box - np.tile(region[:2].astype(int), 2)
         box = box + rng.normal(0, 0.04, 4) * np.tile(size, 2)
         if view % 2:
-            image, box = (
-                cv2.flip(image, 1),
-                box[[2, 1, 0, 3]] * [-1, 1, -1, 1] + [image.shape[1], 0] * 2,
-            )
+            image = cv2.flip(image, 1)
+            box[[0, 2]] = image.shape[1] - box[[2, 0]]
         scale = min((rng.uniform(100, 260) if view % 2 else rng.uniform(36, 90)) / size.max(), 1)
         small = np.maximum(np.array(image.shape[1::-1]) * scale, 8).astype(int)
         yield features.look(spoil(shrink(image, (small[0], small[1])), rng), box * scale)
 
 
-def _read_postures(data: Path) -> dict[str, str]:
+def read_postures(data: Path) -> dict[str, str]:
     """By each photo's path within the data folder: from its own list, or else from ours."""
     path = data / "postures.csv"
     path = path if path.exists() else shipped("models/postures.csv")
     rows = read_sheet(path, ("photo", "posture"))
-    postures = {row["photo"]: row["posture"].lower() for row in rows}
-    refuse_unknown(postures.values(), POSTURES, "posture")
-    return postures
+    return {_key(row["photo"]): row.choice("posture", POSTURES) for row in rows}
+
+
+def _key(path: str) -> str:
+    return os.path.normpath(plain(path).replace("\\", "/"))
 
 
 def gather_examples(data: Path, detector: Detector, rng: Generator) -> list[Example]:
-    postures = _read_postures(data)
-    paths = photos_under(data, "species/train/*")
+    postures = read_postures(data)
+    named = list(_from_species_photos(data, detector, postures))
+    known = {example.species for example in named}
+    return [*named, *_from_boxed_photos(data, detector, postures, known, rng), *_rendered(known)]
+
+
+def _from_species_photos(
+    data: Path, detector: Detector, postures: dict[str, str]
+) -> Iterator[Example]:
     photos = [
-        Photo(str(path.relative_to(data)), read_image(path), np.zeros((0, 4))) for path in paths
+        Photo(str(path.relative_to(data)), read_image(path), np.zeros((0, 4)), path=path)
+        for path in photos_under(data, "species/train/*")
     ]
-    examples = [
-        Example(
-            p.name,
-            p.image,
-            main_box(detector, p.image),
-            class_name(Path(p.name).parent.name),
-            postures.get(p.name, ""),
-        )
-        for p in tqdm(without_twins(photos, data), "Boxes", unit="photo")
-    ]
-    known, taken = {example.species for example in examples}, Counter[str]()
+    for photo in tqdm(without_twins(photos, data), "Boxes", unit="photo"):
+        box, species = main_box(detector, photo.image), species_name(photo.path.parent.name)
+        yield Example(photo.name, photo.image, box, species, postures.get(_key(photo.name), ""))
+
+
+def _from_boxed_photos(
+    data: Path, detector: Detector, postures: dict[str, str], known: set[str], rng: Generator
+) -> Iterator[Example]:
+    """The largest animal of each of the detector's photos, or else its background."""
+    taken = Counter[str]()
     for photo in without_twins(read_photos(data / "photos", "train"), data):
         if not len(photo.boxes):
-            examples += _backgrounds(photo, detector, rng)
+            yield from _backgrounds(photo, detector, rng)
             continue
         largest = boxes.areas(photo.boxes).argmax()
         box, species = photo.boxes[largest], photo.species[largest]
-        posture = postures.get(os.path.relpath(photo.path, data), "")
+        posture = postures.get(_key(os.path.relpath(photo.path, data)), "")
         if posture:  # Some photos' boxes hold only a head, and a posture needs the whole animal.
             found = main_box(detector, photo.image)
-            box = (
-                found
-                if boxes.intersections(found[None], box[None]) > 0.8 * boxes.areas(box)
-                else box
-            )
+            if boxes.intersections(found[None], box[None]) > 0.8 * boxes.areas(box):
+                box = found
         taken[species] += 1
         named = species if species in known and taken[species] <= MOST_BOXES else ""
         if (named or posture) and boxes.sizes(box).min() >= SMALLEST_BOX:
-            examples.append(Example(photo.name, photo.image, box, named, posture))
+            yield Example(photo.name, photo.image, box, named, posture)
+
+
+def _rendered(known: set[str]) -> Iterator[Example]:
     for photo, seen in rendered_photos(RENDERED_ZOOS):
         for box, animal in zip(photo.boxes, seen, strict=True):
             posture = "standing" if animal.action in MOVING_ACTIONS else animal.action
             species = animal.species if animal.species in known else ""
-            examples.append(Example(photo.name, photo.image, box, species, posture, views=1))
-    return examples
+            yield Example(photo.name, photo.image, box, species, posture, views=1)
 
 
 def _backgrounds(photo: Photo, detector: Detector, rng: Generator) -> list[Example]:

@@ -14,7 +14,7 @@ from zoo_ar.files import read_yaml
 from zoo_ar.images import list_images
 from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import Array
-from zoo_tools.sheets import plain
+from zoo_tools.sheets import species_name
 
 KEYS = ("path", "train", "val", "test", "names", "not_animals", "kpt_shape")
 """Those of data.yaml that are read. Exports add others, which are left alone."""
@@ -43,24 +43,7 @@ class Entry:
 
 def find_photos(root: Path, split: str) -> list[Entry]:
     """The photos of a split, such as train. The list is empty if there is no such split."""
-    described = sorted(root.glob("[!.]*.[yY]*[lL]"), key=lambda path: (path.stem != "data", path))
-    about = read_yaml(described[0]) if described else {}
-    if about.keys() & KEYS:
-        absent = (key for key in KEYS if key not in about)
-        refuse_unknown(
-            about.keys() - KEYS, absent, f"key in {described[0]}:", only_near_misses=True
-        )
-    try:
-        names = about.get("names") or []
-        if str in (type(names), type(about.get("not_animals"))):
-            raise TypeError
-        names = dict(names.items() if isinstance(names, dict) else enumerate(names))
-        names = {
-            int(number): class_name("" if name is None else name) for number, name in names.items()
-        }
-        refused = {*NOT_ANIMALS.split(), *map(class_name, about.get("not_animals") or [])}
-    except (TypeError, ValueError):
-        raise ZooError(f"{described[0]}: names and not_animals must be lists of classes") from None
+    about, names, refused = _description(root)
     for name in SPELLINGS.get(split, (split,)):
         for pattern in [
             *(f"annotations/{stem}.json" for stem in (f"instances_{name}*", name)),
@@ -75,8 +58,22 @@ def find_photos(root: Path, split: str) -> list[Entry]:
     return [_yolo(path, names, refused, posed) for path in _yolo_images(root, split, about)]
 
 
-def class_name(name: object) -> str:
-    return plain(str(name)).lower().replace(" ", "_")
+def _description(root: Path) -> tuple[dict[str, Any], dict[int, str], set[str]]:
+    """What data.yaml holds, the names of its classes, and the names that are no animals."""
+    files = sorted(root.glob("[!.]*.[yY]*[lL]"), key=lambda path: (path.stem != "data", path))
+    about = read_yaml(files[0]) if files else {}
+    if about.keys() & KEYS:
+        absent = (key for key in KEYS if key not in about)
+        refuse_unknown(about.keys() - KEYS, absent, f"key in {files[0]}:", only_near_misses=True)
+    listed, others = about.get("names") or [], about.get("not_animals") or []
+    try:
+        if isinstance(listed, str) or isinstance(others, str):
+            raise TypeError
+        pairs = listed.items() if isinstance(listed, dict) else enumerate(listed)
+        names = {int(number): "" if name is None else species_name(name) for number, name in pairs}
+        return about, names, {*NOT_ANIMALS.split(), *map(species_name, others)}
+    except (TypeError, ValueError):
+        raise ZooError(f"{files[0]}: names and not_animals must be lists of classes") from None
 
 
 def _counts(name: str, refused: Collection[str]) -> bool:
@@ -156,7 +153,7 @@ def _coco(root: Path, file: Path, refused: Collection[str]) -> list[Entry]:
     try:
         content = json.loads(file.read_bytes())
         kinds = {
-            kind["id"]: (class_name(kind["name"]), class_name(kind.get("supercategory")))
+            kind["id"]: (species_name(kind["name"]), species_name(kind.get("supercategory")))
             for kind in content["categories"]
         }
         entries = {}
@@ -170,8 +167,11 @@ def _coco(root: Path, file: Path, refused: Collection[str]) -> list[Entry]:
             corner, size = np.array(mark["bbox"], float).reshape(2, 2)
             if _counts(name, refused) and _counts(family, refused) and (size > 0).all():
                 box = np.concatenate([corner, corner + size])
-                (entry.crowds if mark.get("iscrowd") else entry.boxes).append(box)
-                entry.species.extend([] if mark.get("iscrowd") else [name])
+                if mark.get("iscrowd"):
+                    entry.crowds.append(box)
+                else:
+                    entry.boxes.append(box)
+                    entry.species.append(name)
     except KeyError as error:
         raise ZooError(f"{file}: not COCO annotations, as it lacks {error}") from None
     except (ValueError, TypeError, AttributeError, RecursionError):
