@@ -1,19 +1,22 @@
 import csv
 import json
 import math
+import shutil
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from films import CAST, SIZE, film, frames
+from films import CAST, FPS, SIZE, film, frames
 
 from cascade_node.settings import CascadeSettings
 from zoo_ar.values import ACTIONS, Animal
+from zoo_ar.video import VideoWriter
 from zoo_tools.cli import main
 from zoo_tools.clips import Glimpse, Segment, Viewing, replay
-from zoo_tools.evaluation import actions, baseline, labels, sim
+from zoo_tools.evaluation import actions, baseline, labels, run, sim
 from zoo_tools.evaluation.bench import Bench
 from zoo_tools.evaluation.detection import recall_within_alarms
 from zoo_tools.evaluation.report import Report
@@ -93,6 +96,21 @@ def test_a_data_folder_gives_figures_plots_and_its_mismatches(folder, tmp_path, 
     assert "NOT the full measurement" in printed
     assert "NOT cross-validated" in printed
     assert (tmp_path / "results.md").read_text() in printed
+
+
+def test_a_training_folder_with_a_stereo_clip_of_no_stated_species(folder, tmp_path):
+    write(tmp_path / "photos/images/train/a.png", frames("zebra")[0][0])
+    shutil.copytree(folder / "clips/boxes", tmp_path / "clips/boxes")
+    with closing(VideoWriter(tmp_path / "clips/zebra.mp4", (2 * SIZE[0], SIZE[1]), FPS)) as video:
+        for index, (image, _) in enumerate(frames("zebra")):
+            video.write(index / FPS, np.hstack([cv2.GaussianBlur(image, (5, 5), 0), image]))
+    head = "clip,scene,species,start_s,end_s,action,direction\n"
+    write(tmp_path / "clips/labels.csv", head + "zebra.mp4,a,,0,2,walking,left")
+    assert run.parts_of(tmp_path, ()) == ["davis", "clips", "sim"]
+    options = ["--only", "davis,clips", "--folds", 1, "--jobs", 1]
+    _, figures = evaluate(tmp_path / "out", tmp_path, *options)
+    assert figures["davis.ap60"] == figures["davis.ap60_marked"] > 0.8
+    assert "clips.unknown_named" not in figures
 
 
 def test_a_replay_gives_what_the_pipeline_said(bench, seen):

@@ -12,7 +12,7 @@ from cascade_node.taught import action_names
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 from zoo_ar.values import ACTIONS, Array
-from zoo_tools.clips import Segment, Viewing, read_segments, replay, watch
+from zoo_tools.clips import Segment, Viewing, read_segments, replay, require_clips, watch
 from zoo_tools.evaluation import baseline, labels
 from zoo_tools.evaluation.bench import Bench
 from zoo_tools.evaluation.detection import boxes_of
@@ -37,9 +37,7 @@ def watch_clips(bench: Bench, only_boxed: bool = False) -> Pass:
     clips, most = read_segments(bench.data / "clips"), bench.settings.max_seconds or math.inf
     wanted = (clip for clip in clips if boxes_of(clip).exists() or not only_boxed)
     chosen = bench.chosen(wanted, "boxed clips" if only_boxed else "clips")
-    for clip in chosen:
-        if not clip.exists():
-            raise ZooError(f"{clip}: labels.csv names it, but there is no such file")
+    require_clips(chosen)
     refits = not only_boxed and bench.settings.folds > 1 and bench.cascade.recipe != "thesis"
     tasks = [partial(_watch, bench, [s.first(most) for s in clips[clip]]) for clip in chosen]
     rendered, *viewings = bench.run([partial(_render, bench) if refits else list, *tasks], "Clips")

@@ -20,10 +20,10 @@ from zoo_tools.clips import Viewing
 from zoo_tools.evaluation.bench import Bench
 from zoo_tools.evaluation.labels import Stretch, stretches_of
 from zoo_tools.thesis.svm import fit_svms
+from zoo_tools.thesis.takes import OPPOSITES
 
 EXEMPLARS = 250
 """Maps of each action that are learned from, each also in a mirror."""
-MIRRORED = {"left": "right", "right": "left"}
 Mapped = tuple[Viewing, dict[float, Array]]
 """A viewing, and the labelled animal's multi-motion map at each time."""
 
@@ -83,11 +83,10 @@ def _fold(_: Bench, task: tuple[set[str], list[Mapped]]) -> list[Stretch]:
     descriptors, names = [], []
     for action, pool in pools.items():
         for direction, seen in pool:
+            ways = (direction, OPPOSITES.get(direction, direction))
             for index in np.linspace(0, len(seen) - 1, 1 + EXEMPLARS // len(pool)).astype(int):
                 descriptors += [_describe(seen[index]), _describe(mirror(*[seen[index]] * 2)[1])]
-                names += [
-                    f"{action}_{way}" for way in (direction, MIRRORED.get(direction, direction))
-                ]
+                names += [f"{action}_{way}" for way in ways]
     svms = fit_svms(descriptors, names)
 
     def read(animal: Animal, motion: Array) -> Animal:

@@ -1,12 +1,13 @@
 """Scores a file of results against a file of ground truth."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from zoo_ar.errors import ZooError
-from zoo_ar.values import UNKNOWN_SPECIES, Animal
+from zoo_ar.values import Animal
 from zoo_tools.evaluation import labels
 from zoo_tools.evaluation.detection import OURS, add_precision
 from zoo_tools.evaluation.labels import Stretch
@@ -51,8 +52,7 @@ def compare(results: Tracks, truth: Tracks, source: Path) -> Report:
         stretch for block in blocks for stretch in _stretches({n: frames[n] for n in block}, source)
     ]
     where = "on true boxes"
-    if named := [stretch for stretch in stretches if stretch.species != UNKNOWN_SPECIES]:
-        labels.score_species(report, "results", where, named, {s.species for s in named})
+    labels.score_species(report, "results", where, stretches, {s.species for s in stretches})
     actions = sorted({stretch.action for stretch in stretches} - {"", "other"})
     labels.score_actions(report, "results", where, stretches, actions)
     labels.score_directions(report, "results", where, stretches)
@@ -79,14 +79,14 @@ def _scored(truth: list[Animal], found: list[Animal]) -> tuple[list[Animal], lis
 
 
 def _stretches(frames: dict[int, tuple[list[Animal], list[Animal]]], source: Path) -> list[Stretch]:
-    sights = []
+    """For each true animal and set of labels, what was reported at its box in these frames."""
+    sights = defaultdict[tuple[int, str, str, str], list[tuple[int, Animal | None]]](list)
     for number, (truth, found) in frames.items():
         partners = dict(pair(rows_of(truth), rows_of(found), OVERLAP))
         for row, true in enumerate(truth):
             name = (true.track_id, true.species, true.action, true.direction)
-            sights.append((name, number, found[partners[row]] if row in partners else None))
+            sights[name].append((number, found[partners[row]] if row in partners else None))
     return [
-        Stretch(str(min(frames)), source, names[0][1], names[0][2], names[0][3], numbers, reported)
-        for group in labels.grouped(sights, lambda sight: sight[0])
-        for names, numbers, reported in [zip(*group, strict=True)]
+        Stretch(str(min(frames)), source, *name[1:], [n for n, _ in seen], [a for _, a in seen])
+        for name, seen in sights.items()
     ]

@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from zoo_ar import boxes
 from zoo_ar.values import Animal, Array
-from zoo_ar.video import Footage
+from zoo_ar.video import Footage, split_eyes
 from zoo_tools.clips import Pace
 from zoo_tools.evaluation.bench import Bench
 from zoo_tools.evaluation.report import Mismatch, Report
 from zoo_tools.evaluation.tracks import read_tracks
 from zoo_tools.metrics import Ranking, merge, rank, reliability, rows_of
 from zoo_tools.train.photos import Photo, read_photos
+from zoo_tools.train.teacher import Teacher
 
+SPLITS = ("val_wildlife", "val_coco", "val_empty")
 LOWEST_SCORE = 0.005
 """Both detectors are cut off here."""
 OURS, PEER, PEER_PIXELS = "zoo_ar", "DETR", 640 * 480
@@ -27,7 +28,7 @@ CLEAR = 0.1
 
 def score_photos(bench: Bench, report: Report) -> None:
     sets = {}
-    for split in ("val_wildlife", "val_coco", "val_empty"):
+    for split in SPLITS:
         photos = read_photos(bench.data / "photos", split)
         chosen = bench.chosen((photo.path for photo in photos), f"photos in {split}")
         sets[split] = [photo for photo in photos if photo.path in chosen]
@@ -76,7 +77,9 @@ def _score_elephants(
     report.add(
         "photos.elephant_recall",
         f"Elephant recall at IoU 0.6, at {ALLOWED_ALARMS} false alarms per empty photo",
-        *(recall_within_alarms, rankings, [rows[:, 4] for rows in found["val_empty"]]),
+        recall_within_alarms,
+        rankings,
+        [rows[:, 4] for rows in found["val_empty"]],
         target=(">=", 0.9),
     )
     named = [[a for a in shown["val_wildlife"][i] if a.species == "elephant"] for i in have]
@@ -161,7 +164,7 @@ def _on_photo(bench: Bench, image: Array) -> tuple[Array, list[Animal]]:
 def _on_clip(bench: Bench, clip: Path) -> list[list[Array]]:
     """For each frame: the true boxes, our detections, and the peer's if there is one."""
     truth, pace, frames = read_tracks(boxes_of(clip)), Pace(bench.settings.max_fps), []
-    for index, frame in enumerate(Footage(clip)):
+    for index, frame in enumerate(map(split_eyes, Footage(clip))):
         if pace.takes(frame.time):
             ours = bench.pipeline.cascade.detector.detect(frame.left, LOWEST_SCORE)
             peer = [_peer(bench, frame.left)] if bench.settings.peer == "detr" else []
@@ -174,7 +177,5 @@ def _peer(_: Bench, image: Array) -> Array:
 
 
 @cache
-def _teacher() -> Any:
-    from zoo_tools.train.teacher import Teacher
-
+def _teacher() -> Teacher:
     return Teacher()

@@ -64,6 +64,9 @@ def score_species(
         right, silent = names[stretch.species], names[MISSED] + names[UNKNOWN_SPECIES]
         return np.array([right, len(stretch.times) - right - silent, len(stretch.times)])
 
+    stretches = [s for s in stretches if s.species not in ("", UNKNOWN_SPECIES)]
+    if not stretches:
+        return
     ours = [stretch for stretch in stretches if stretch.species in known]
     counts = _by_scene(ours, tally).reshape(-1, 3)
     right, wrong = ((">=", 0.9), ("<", 0.03)) if aim else (None, None)
@@ -174,10 +177,8 @@ def _add_mismatch(
         moments = [index for index, answer in enumerate(answers) if answer == usual]
         at = moments[len(moments) // 2]
         animal = stretch.reported[at]
+        counts, words = (len(wrong), len(answers)), (getattr(stretch, label), usual)
+        found = rows_of([animal] if animal else [])
         report.mismatches.append(
-            Mismatch(
-                *(measure, stretch.source, len(wrong), len(answers)),
-                *(getattr(stretch, label), usual, stretch.times[at]),
-                found=rows_of([animal] if animal else []),
-            )
+            Mismatch(measure, stretch.source, *counts, *words, stretch.times[at], found)
         )

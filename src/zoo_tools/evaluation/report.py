@@ -97,16 +97,15 @@ class Report:
         *samples: Any,
         form: str = "share",
         target: Target | None = None,
-    ) -> float:
-        """Add a statistic of independent units, with its interval. Returns its value."""
+    ) -> None:
+        """Add a statistic of independent units, with its interval."""
         value, low, high = bootstrap(statistic, *samples)
         self.figures[key] = Figure(title, value, low, high, len(samples[0]), form, target)
-        return value
 
-    def add_ratio(self, key: str, title: str, counts: Any, **options: Any) -> float:
+    def add_ratio(self, key: str, title: str, counts: Any, **options: Any) -> None:
         """`counts` has a part and a whole for each unit."""
         units = np.array(counts, float).reshape(-1, 2)
-        return self.add(key, title, lambda u: ratio(*u.sum(0)), units[units[:, 1] > 0], **options)
+        self.add(key, title, lambda u: ratio(*u.sum(0)), units[units[:, 1] > 0], **options)
 
     def add_calibration(self, key: str, what: str, tables: Sequence[Array]) -> None:
         """`tables` has the result of `reliability` for each unit."""
