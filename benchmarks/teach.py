@@ -70,7 +70,7 @@ def main() -> None:
         grown = head = appearance.fit_species(kept)
         with TemporaryDirectory() as folder:
             memory.remember_species(Path(folder), kept)
-            remembered = memory.load_memory(Path(folder) / memory.SPECIES)
+            remembered = memory.load_memory(Path(folder) / memory.SPECIES, head.weights.shape[1])
         learned = list(remembered)
         for name in new:
             fresh, start = some_photos(samples, name, options.photos), time.process_time()
@@ -86,15 +86,10 @@ def main() -> None:
         print("{}: {:.2%} ({:.2%} to {:.2%})".format(title, *bootstrap(np.mean, values)))
     print(f"{(scores >= 0.9).sum()} of {len(scores)} species reach 90%.", end=" ")
     print(f"{(losses < 0.01).sum()} cost the others under 1 point; the most is {losses.max():.2%}.")
-    print(
-        "Hardest:",
-        ", ".join(f"{n} {alone[n][0]:.0%}" for n in sorted(alone, key=alone.__getitem__)[:6]),
-    )
-    print(
-        "A whole group, one after another: {:.2%}; the others lose {:.2%}".format(
-            *np.mean(together, 0)
-        )
-    )
+    hardest = sorted(alone, key=lambda name: alone[name])[:6]
+    print("Hardest:", ", ".join(f"{name} {alone[name][0]:.0%}" for name in hardest))
+    score, loss = np.mean(together, 0)
+    print(f"A whole group, one after another: {score:.2%}; the others lose {loss:.2%}")
     print(f"One fit takes {np.mean(seconds):.2f} s.")
 
 

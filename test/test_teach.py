@@ -1,5 +1,6 @@
 import csv
 import shutil
+import zipfile
 
 import cv2
 import numpy as np
@@ -49,7 +50,8 @@ def base(tmp_path_factory, clips):
     memory.remember_species(folder, samples)
     walks = [Segment(clips[name], name, name, 0, 2, "walking", "") for name in ("zebra", "giraffe")]
     viewings = [watch(walk.clip, [walk], Pipeline(cascade)) for walk in walks]
-    memory.remember_actions(folder, [e for viewing in viewings for e in episodes_of(viewing)])
+    episodes = [episode for viewing in viewings for episode in episodes_of(viewing)]
+    memory.remember_actions(load_models(folder), episodes)
     return folder
 
 
@@ -98,9 +100,13 @@ def test_a_taught_action_is_reported_and_others_are_not_taken(base, clips, tmp_p
     for name, action in [("zebra", "walking"), ("giraffe", "walking"), ("calf", "resting")]:
         rows.append(f"{film(name, labelled).name},{name},,0,1.5,{action},")
     (labelled / "labels.csv").write_text("\n".join(rows))
-    assert teach("action", "walking", labelled, "--models", out, "--out", tmp_path / "more") == 0
+    memory.remember_actions(load_models(out), [])  # As `zoo-ar train --base` does.
+    words = [labelled / "labels.csv", "--models", out, "--out", tmp_path / "more"]
+    assert teach("action", "walking", *words) == 0
     assert "frames of other actions that it takes: 0%" in capsys.readouterr().out
     assert action_names(load_models(tmp_path / "more").taught) == (*ACTIONS, "dust bathing")
+    (bathing,) = last_rows([clips["elephant"]], tmp_path / "more", tmp_path / "later")
+    assert bathing["action"] == "dust bathing"
 
 
 def test_taught_and_built_in_chances_add_up():
@@ -135,6 +141,42 @@ def test_too_few_examples_leave_nothing_behind(base, clips, tmp_path, capsys):
     assert "at least 5" in photos
     assert "at least 2" in scenes
     assert [path.name for path in tmp_path.iterdir()] == ["one.png"]
+
+
+def rewrite(path, **changes):
+    with np.load(path) as stored:
+        arrays = dict(stored)
+    np.savez(path, **arrays | {name: change(arrays[name]) for name, change in changes.items()})
+
+
+def inflate(path):
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("more.npy", "")
+        archive.getinfo("more.npy").file_size = memory.LARGEST
+
+
+def garble(path):
+    content = path.read_bytes()
+    path.write_bytes(content[:60] + b"\xff" * 200 + content[260:])
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (inflate, "past the limit of 64,000,000 bytes"),
+        (garble, "missing or damaged"),
+        (lambda path: path.unlink(), "missing or damaged"),
+        (lambda path: rewrite(path, low=lambda low: low * np.nan), "missing or damaged"),
+        (lambda path: rewrite(path, labels=lambda labels: labels[1:]), "missing or damaged"),
+        (lambda path: rewrite(path, codes=lambda codes: codes[:, :1]), "was made for other models"),
+    ],
+)
+def test_a_damaged_memory_is_named_before_any_example_is_read(tmp_path, capsys, damage, cause):
+    folder = shutil.copytree(load_models().folder, tmp_path / "mine")
+    for kind, name in [("species", memory.SPECIES), ("action", memory.ACTIONS)]:
+        damage(folder / name)
+        assert teach(kind, "okapi", "absent", "--models", folder, "--out", tmp_path / "out") == 2
+        assert f"{folder / name}: {cause}" in capsys.readouterr().err
 
 
 def test_nothing_is_overwritten_unasked_or_lost(base, tmp_path):

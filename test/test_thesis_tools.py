@@ -15,6 +15,8 @@ from zoo_tools.thesis.kth import PERSON, fit_person
 from zoo_tools.thesis.kth_data import ACTIONS
 from zoo_tools.thesis.tables import confusion
 
+HEADER = "clip,scene,species,start_s,end_s,action,direction\n"
+
 
 def thesis(*words):
     return main(["thesis", *map(str, words)])
@@ -95,8 +97,7 @@ def test_training_with_motion_in_both_stages_gives_a_model_that_runs(data, tmp_p
     (tmp_path / "clips").mkdir()
     (tmp_path / "clips/a.mp4").symlink_to(data / "clips/elephant_savanna-bull-then-calf.mp4")
     (tmp_path / "clips/labels.csv").write_text(
-        "clip,scene,species,start_s,end_s,action,direction\n"
-        "a.mp4,savanna,elephant,0,1,walking,right\n"
+        f"{HEADER}a.mp4,savanna,elephant,0,1,walking,right\n"
         "absent.mp4,elephant_marsh,elephant,0,9,walking,left\n"
     )
     out = tmp_path / "models"
@@ -125,9 +126,13 @@ def test_training_with_motion_in_both_stages_gives_a_model_that_runs(data, tmp_p
         (["experiments", "--parts", "kth", "--kth", "."], "lacks 00sequences.txt"),
         (["train", "--window", "50"], "multiple of 8"),
         (["train"], "no train photos"),
+        (["train", "--stage1", "both", "--actions", "walkng_left"], "mean 'walking_left'"),
+        (["train", "--stage1", "both", "--hold-out", "Pond"], "did you mean 'pond'"),
     ],
 )
 def test_bad_input_is_named_and_writes_nothing(tmp_path, capsys, words, message):
+    (tmp_path / "clips").mkdir()
+    (tmp_path / "clips/labels.csv").write_text(HEADER + "a.mp4,pond,elephant,0,1,walking,left")
     assert thesis(*words, tmp_path, "--out", tmp_path / "out") != 0
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()

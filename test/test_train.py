@@ -1,7 +1,6 @@
-"""zoo-ar train, on a small cut of the real data."""
+"""zoo-ar train, on a small cut of the real data and on folders with slips."""
 
 import shutil
-from functools import partial
 
 import numpy as np
 import pytest
@@ -11,12 +10,11 @@ from cascade_node.models import DETECTOR, load_models
 from zoo_ar.files import shipped
 from zoo_ar.images import list_images, read_image
 from zoo_tools.cli import main
-from zoo_tools.train import actions, appearance, renders, stages
+from zoo_tools.train import actions, appearance
 
 
 @pytest.fixture
 def small(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(stages, "rendered_photos", partial(renders.rendered_photos, 3))
     monkeypatch.setattr(appearance, "RENDERED_ZOOS", 3)
     monkeypatch.setattr(actions, "RENDERED_SCENES", range(1000, 1006))
     photos = list_images(data / "photos/images/train")[::60]
@@ -61,9 +59,10 @@ def test_an_interrupted_run_goes_on_and_gives_models_that_work(small, data, tmp_
     assert main(words) == 2
 
 
-def test_the_detector_trains_and_exports(small, tmp_path):
+def test_the_detector_trains_and_exports(small, tmp_path, monkeypatch):
     for name in ("torch", "timm", "transformers", "onnx"):
         pytest.importorskip(name, reason="needs the train extra")
+    monkeypatch.setattr("zoo_tools.train.detector.RENDERED_ZOOS", 3)
     words = ["--out", str(tmp_path / "mine"), "--stages", "detector", "--steps", "4"]
     assert main(["train", str(small), *words]) == 0
     trained = tmp_path / "mine" / DETECTOR
@@ -72,6 +71,34 @@ def test_the_detector_trains_and_exports(small, tmp_path):
     assert np.isfinite(found := Detector(trained, 384).detect(photo, 0)).all() and len(found)
 
 
-def test_a_folder_without_the_data_is_refused_at_once(tmp_path, capsys):
-    assert main(["train", str(tmp_path), "--out", str(tmp_path / "mine")]) == 2
-    assert "has no photos" in capsys.readouterr().err
+@pytest.fixture
+def bare(tmp_path, monkeypatch):
+    """A data folder whose one label is of a clip that is not there."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("species/train", "clips"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "clips/labels.csv").write_text(
+        "clip,scene,species,start_s,end_s,action,direction\na.mp4,pond,elephant,0,2,standing,"
+    )
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "has no photos, which the detector"),
+        ("--stages species", "has no photos, which the species"),
+        ("--stages actions", "a.mp4: labels.csv names it"),
+        ("--stages actions --hold-out pnod", "unknown scene 'pnod'; did you mean 'pond'"),
+    ],
+)
+def test_a_slip_is_named_before_any_stage_runs(bare, capsys, words, message):
+    assert main(["train", ".", "--out", "mine", *words.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(bare.glob("mine*"))
+
+
+def test_elephants_that_only_stand_leave_the_thesis_as_it_is(bare):
+    assert main(["train", ".", "--out", "mine", "--stages", "thesis"]) == 0
+    name = "thesis/detectors.npz"
+    assert (bare / "mine" / name).read_bytes() == shipped(f"models/{name}").read_bytes()

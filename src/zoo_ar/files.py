@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from zoo_ar.errors import ZooError
@@ -78,6 +79,20 @@ def _refuse_repeats(keys: Iterable[yaml.ScalarNode]) -> None:
         if key.value in seen and key.value != "<<":
             raise ZooError(f"line {key.start_mark.line + 1} repeats '{key.value}'; merge the two")
         seen.add(key.value)
+
+
+@contextmanager
+def open_arrays(path: Path, largest: int) -> Iterator[Any]:
+    """An .npz file of at most `largest` bytes, unpacked. A failure in the block is damage."""
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            if sum(entry.file_size for entry in arrays.zip.infolist()) > largest:
+                raise ZooError(f"{path}: past the limit of {largest:,} bytes of arrays")
+            yield arrays
+    except ZooError:
+        raise
+    except Exception:  # The failures of zipfile, zlib and NumPy's parser share no narrower base.
+        raise ZooError(f"{path}: missing or damaged") from None
 
 
 def claim(paths: Iterable[Path], overwrite: bool) -> None:

@@ -28,10 +28,10 @@ def run(options: Namespace) -> None:
     from zoo_tools.teach.folder import checked_name, new_models
     from zoo_tools.teach.species import teach_species
 
-    name, out = checked_name(options.name), options.out
-    with new_models(load_models(options.models).folder, out, options.overwrite) as draft:
+    name, models, out = checked_name(options.name), load_models(options.models), options.out
+    with new_models(models.folder, out, options.overwrite) as draft:
         if options.kind == "species":
-            lines = teach_species(name, options.photos, draft)
+            lines = teach_species(name, options.photos, models, draft)
         else:
-            lines = teach_action(name, options.clips, options.others, draft)
+            lines = teach_action(name, options.clips, options.others, models, draft)
     print(*lines, f"Use the models with models:={out} or --models {out}.", sep="\n")

@@ -13,17 +13,17 @@ from tqdm import tqdm
 
 from cascade_node.cascade import Cascade
 from cascade_node.linear import Linear
-from cascade_node.models import save_head
+from cascade_node.models import Models, save_head
 from cascade_node.settings import CascadeSettings
 from cascade_node.taught import TAUGHT
 from zoo_ar.errors import ZooError
-from zoo_ar.images import IMAGE_SUFFIXES
+from zoo_ar.images import is_image
 from zoo_ar.values import Array
 from zoo_tools.clips import Segment, list_videos, read_segments, watch
 from zoo_tools.pipeline import Pipeline
 from zoo_tools.teach import memory
 from zoo_tools.teach.fitting import fit_margin, hold_out
-from zoo_tools.teach.folder import plain_name
+from zoo_tools.teach.memory import OWN
 from zoo_tools.train.svm import Sample
 
 FOOTAGE, LONGEST_USE = 60.0, 10.0
@@ -32,8 +32,6 @@ MOST_EXAMPLES, MOST_OTHERS = 12, 8
 MAX_FPS, WARM_UP = 10, 0.5
 PER_SEGMENT = 20
 RIDGE, OTHERS_WEIGHT = 3e-3, 2.0
-OWN = "taught "
-"""Begins the group of each sample that a keeper gave."""
 
 
 def against(name: str) -> str:
@@ -53,15 +51,13 @@ def fit_action(name: str, samples: Sequence[Sample]) -> tuple[Array, float]:
 
 
 def teach_action(
-    name: str, clips: Sequence[Path], others: Sequence[Path], models: Path
+    name: str, clips: Sequence[Path], others: Sequence[Path], models: Models, out: Path
 ) -> list[str]:
-    """Change the model folder, and return what to tell the keeper."""
-    cascade = Cascade(CascadeSettings(models=str(models)))
-    remembered = memory.load_memory(models / memory.ACTIONS)
+    """Write what changes into `out`, a copy of the models, and return what to tell the keeper."""
+    remembered = memory.recall_actions(models)
     segments = [s for path in clips for s in _segments(path, name, name)]
     segments += [s for path in others for s in _segments(path, name, against(name))]
-    fresh, notes = _watch(segments, name, Pipeline(cascade))
-    memory.check_fit(Path(memory.ACTIONS), remembered, fresh)
+    fresh, notes = _watch(segments, name, Pipeline(Cascade(CascadeSettings(), models)))
 
     def learn(new: list[Sample], old: list[Sample]) -> Callable[[Sequence[Sample]], Array]:
         slopes, bias = fit_action(name, new + old)
@@ -73,14 +69,11 @@ def teach_action(
     old = (labels != name) & ~np.char.startswith(labels, against(""))
     lost = Counter(labels[old & trial.remembered].tolist())
 
-    head = cascade.models.taught
-    names, samples = (
-        tuple(dict.fromkeys([*(head.classes if head else ()), name])),
-        remembered + fresh,
-    )
+    earlier = models.taught.classes if models.taught else ()
+    names, samples = tuple(dict.fromkeys([*earlier, name])), remembered + fresh
     slopes, biases = zip(*(fit_action(action, samples) for action in names), strict=True)
-    save_head(models, TAUGHT, Linear(names, np.array(slopes), np.array(biases)))
-    memory.save_memory(models / memory.ACTIONS, samples)
+    save_head(out, TAUGHT, Linear(names, np.array(slopes), np.array(biases)))
+    memory.save_memory(out / memory.ACTIONS, samples)
     scenes = len({sample.group for sample in fresh if sample.label == name})
     notes.append(
         f"Cross-validated accuracy on {name}: {trial.fresh[own].mean():.0%} "
@@ -99,15 +92,17 @@ def _segments(path: Path, name: str, label: str) -> list[Segment]:
     """What a labels.csv says is or is not the action; or else whole videos, under `label`."""
     if not path.exists():
         raise ZooError(f"{path}: no such file or folder")
+    path = path.parent if path.name == "labels.csv" else path
     if (path / "labels.csv").exists():
         return [
-            replace(s, action=name if plain_name(s.action) == name else against(name))
+            replace(s, action=name if s.action == name else against(name))
             for segments in read_segments(path).values()
             for s in segments
-            if plain_name(s.action) not in ("", "other")
+            if s.action not in ("", "other")
         ]
-    frames = path.is_dir() and any(p.suffix.lower() in IMAGE_SUFFIXES for p in path.iterdir())
-    videos = (list_videos(path) if path.is_dir() else []) or ([path] * (frames or path.is_file()))
+    videos = list_videos(path) if path.is_dir() else [path]
+    if not videos and any(map(is_image, path.iterdir())):  # The frames of one video.
+        videos = [path]
     return [Segment(v, str(v.resolve()), "", 0.0, math.inf, label, "") for v in videos]
 
 

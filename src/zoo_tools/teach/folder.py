@@ -12,14 +12,10 @@ from cascade_node.appearance import BACKGROUND
 from cascade_node.models import DESCRIPTION
 from zoo_ar.errors import ZooError
 from zoo_ar.values import DIRECTIONS, UNKNOWN_SPECIES
+from zoo_tools.sheets import plain_name
 
 RESERVED = (UNKNOWN_SPECIES, BACKGROUND, "other", *DIRECTIONS)
 LONGEST_NAME = 40
-
-
-def plain_name(text: str) -> str:
-    """In lower case, with single spaces: on the topics, an underscore precedes a direction."""
-    return " ".join(unicodedata.normalize("NFC", text).lower().replace("_", " ").split())
 
 
 def checked_name(text: str) -> str:
@@ -36,6 +32,15 @@ def checked_name(text: str) -> str:
     return name
 
 
+def copy_models(base: Path, out: Path) -> None:
+    """Copy the networks, arrays and descriptions. The model card would not be true of `out`."""
+    for path in [path.relative_to(base) for path in base.rglob("*")]:
+        hidden = any(part.startswith(".") for part in path.parts)
+        if path.suffix in (".onnx", ".npz", ".json") and not hidden:
+            (out / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(base / path, out / path)
+
+
 @contextmanager
 def new_models(base: Path, out: Path, overwrite: bool) -> Iterator[Path]:
     """A copy of `base` to change, which becomes `out` only if the block succeeds."""
@@ -48,16 +53,10 @@ def new_models(base: Path, out: Path, overwrite: bool) -> Iterator[Path]:
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
         draft = Path(scratch) / "models"
-        for path in base.rglob("*"):
-            hidden = any(part.startswith(".") for part in path.relative_to(base).parts)
-            if path.suffix in (".onnx", ".npz", ".json") and not hidden:
-                copy = draft / path.relative_to(base)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, copy)
+        copy_models(base, draft)
         yield draft
         if taken:
             names = (out.with_name(f"{out.name}.old{number}") for number in itertools.count(1))
-            print(
-                f"The earlier folder is now {out.rename(next(n for n in names if not n.exists()))}."
-            )
+            kept = out.rename(next(name for name in names if not name.exists()))
+            print(f"The earlier folder is now {kept}.")
         draft.replace(out)

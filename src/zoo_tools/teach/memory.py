@@ -1,6 +1,5 @@
 """What teaching knows of the old classes: a few feature vectors of each, at a byte a value."""
 
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,9 +9,11 @@ import numpy as np
 
 from cascade_node.actions import Evidence
 from cascade_node.appearance import BACKGROUND
+from cascade_node.models import Models
+from cascade_node.motion_map import MotionMap
 from cascade_node.taught import describe_taught
 from zoo_ar.errors import ZooError
-from zoo_ar.files import whole
+from zoo_ar.files import open_arrays, whole
 from zoo_ar.values import Array
 from zoo_tools.train.actions import Episode
 from zoo_tools.train.svm import Sample
@@ -20,20 +21,22 @@ from zoo_tools.train.svm import Sample
 SPECIES, ACTIONS = "species_memory.npz", "action_memory.npz"
 PER_SPECIES, BACKGROUNDS = 32, 160
 PER_ACTION, PER_EPISODE = 120, 10
-
-
-def species_memory(samples: Sequence[Sample]) -> list[Sample]:
-    animals = spread((s for s in samples if s.label != BACKGROUND), PER_SPECIES)
-    return animals + spread((s for s in samples if s.label == BACKGROUND), BACKGROUNDS)
+LARGEST = 64_000_000
+"""Bytes in one memory, unpacked."""
+OWN = "taught "
+"""Begins the group of each action sample that a keeper gave."""
 
 
 def remember_species(folder: Path, samples: Sequence[Sample]) -> None:
     """Write the species memory of a model folder, from what its species head was fitted on."""
-    save_memory(folder / SPECIES, _anonymous(species_memory(samples)))
+    animals = spread((s for s in samples if s.label != BACKGROUND), PER_SPECIES)
+    backgrounds = spread((s for s in samples if s.label == BACKGROUND), BACKGROUNDS)
+    save_memory(folder / SPECIES, _anonymous(animals + backgrounds))
 
 
-def remember_actions(folder: Path, episodes: Sequence[Episode]) -> None:
-    """Write the action memory of a model folder."""
+def remember_actions(models: Models, episodes: Sequence[Episode]) -> None:
+    """Write the action memory. A keeper's examples stay, as each lesson refits from them."""
+    taught = [s for s in recall_actions(models) if s.group.startswith(OWN)] if models.taught else []
     samples = [
         sample
         for episode in episodes
@@ -41,7 +44,17 @@ def remember_actions(folder: Path, episodes: Sequence[Episode]) -> None:
             episode.evidence, episode.action, episode.scene, 1 if episode.rendered else PER_EPISODE
         )
     ]
-    save_memory(folder / ACTIONS, _anonymous(spread(samples, PER_ACTION)))
+    save_memory(models.folder / ACTIONS, _anonymous(spread(samples, PER_ACTION)) + taught)
+
+
+def recall_species(models: Models) -> list[Sample]:
+    return load_memory(models.folder / SPECIES, models.species.weights.shape[1])
+
+
+def recall_actions(models: Models) -> list[Sample]:
+    any_pose = models.posture.weights[0]
+    width = len(describe_taught(MotionMap().channels, 0.0, any_pose))
+    return load_memory(models.folder / ACTIONS, width)
 
 
 def action_samples(seen: Sequence[Evidence], label: str, scene: str, most: int) -> list[Sample]:
@@ -77,19 +90,16 @@ def save_memory(path: Path, samples: Sequence[Sample]) -> None:
         )
 
 
-def load_memory(path: Path) -> list[Sample]:
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            features = arrays["codes"] * arrays["step"] + arrays["low"]
-            rows = zip(features, arrays["labels"].tolist(), arrays["groups"].tolist(), strict=True)
-            return [Sample(*row) for row in rows]
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-        raise ZooError(f"{path}: missing or damaged; `zoo-ar train` writes it") from None
-
-
-def check_fit(path: Path, memory: Sequence[Sample], fresh: Sequence[Sample]) -> None:
-    if not memory or memory[0].features.shape != fresh[0].features.shape:
-        raise ZooError(f"{path}: was made for other models than those beside it")
+def load_memory(path: Path, width: int) -> list[Sample]:
+    """The samples, each of which must have `width` features."""
+    with open_arrays(path, LARGEST) as arrays:
+        codes, labels, groups = arrays["codes"], arrays["labels"], arrays["groups"]
+        if codes.shape[1:] != (width,) or not len(codes):
+            raise ZooError(f"{path}: was made for other models than those beside it")
+        step, low = (np.asarray_chkfinite(arrays[n], "f4").reshape(width) for n in ("step", "low"))
+        features = np.asarray_chkfinite(codes * step + low)
+        names = (map(str, column.reshape(len(codes))) for column in (labels, groups))
+        return list(map(Sample, features, *names))
 
 
 def _anonymous(samples: Sequence[Sample]) -> list[Sample]:

@@ -11,11 +11,12 @@ from tqdm import tqdm
 
 from cascade_node.cascade import Cascade
 from cascade_node.linear import Linear
-from cascade_node.models import save_head
+from cascade_node.models import Models, save_head
 from cascade_node.settings import CascadeSettings
 from zoo_ar.errors import ZooError
 from zoo_ar.images import list_images, read_image, shrink
 from zoo_ar.values import Array
+from zoo_tools.sheets import species_name
 from zoo_tools.teach import memory
 from zoo_tools.teach.fitting import fit_margin, hold_out
 from zoo_tools.teach.memory import stack
@@ -52,12 +53,10 @@ def best_names(head: Linear, features: Array) -> Array:
     return np.array(head.classes)[head.margins(features).argmax(1)]
 
 
-def teach_species(name: str, photos: Path, models: Path) -> list[str]:
-    """Change the model folder, and return what to tell the keeper."""
-    name, cascade = name.replace(" ", "_"), Cascade(CascadeSettings(models=str(models)))
-    head, remembered = cascade.models.species, memory.load_memory(models / memory.SPECIES)
-    fresh, notes = _look_at(photos, name, cascade)
-    memory.check_fit(Path(memory.SPECIES), remembered, fresh)
+def teach_species(name: str, photos: Path, models: Models, out: Path) -> list[str]:
+    """Write what changes into `out`, a copy of the models, and return what to tell the keeper."""
+    name, head, remembered = species_name(name), models.species, memory.recall_species(models)
+    fresh, notes = _look_at(photos, name, Cascade(CascadeSettings(), models))
 
     def learn(new: list[Sample], old: list[Sample]) -> Callable[[Sequence[Sample]], Array]:
         taught = add_species(head, new, old)
@@ -71,9 +70,9 @@ def teach_species(name: str, photos: Path, models: Path) -> list[str]:
     right = (best_names(head, stack(remembered)) == labels) & (labels != name)
     lost = Counter(labels[right & trial.remembered].tolist())
 
-    save_head(models, "species", add_species(head, fresh, remembered))
+    save_head(out, "species", add_species(head, fresh, remembered))
     own = memory.spread([*fresh, *(s for s in remembered if s.label == name)], memory.PER_SPECIES)
-    memory.save_memory(models / memory.SPECIES, [s for s in remembered if s.label != name] + own)
+    memory.save_memory(out / memory.SPECIES, [s for s in remembered if s.label != name] + own)
     return [
         *notes,
         f"Before, {count} of the {len(plain)} photos were taken for {before}.",
@@ -87,7 +86,7 @@ def teach_species(name: str, photos: Path, models: Path) -> list[str]:
 def _look_at(folder: Path, name: str, cascade: Cascade) -> tuple[list[Sample], list[str]]:
     """Each photo's subject as it is, with a weight of 1, and in spoiled views."""
     paths, rng = list_images(folder), np.random.default_rng(0)
-    notes = [f"Used {MOST_PHOTOS} of the {len(paths)} photos."] * (len(paths) > MOST_PHOTOS)
+    notes = [f"Used {MOST_PHOTOS} of the {len(paths)} photos."] if len(paths) > MOST_PHOTOS else []
     chosen = np.linspace(0, len(paths) - 1, min(len(paths), MOST_PHOTOS)).astype(int)
     samples, seen, unboxed = [], set(), []
     for path in tqdm([paths[index] for index in chosen], "Photos", leave=False, disable=None):
@@ -104,9 +103,8 @@ def _look_at(folder: Path, name: str, cascade: Cascade) -> tuple[list[Sample], l
             continue
         seen.add(content)
         box = main_box(cascade.detector, image)
-        unboxed += [path.name] * (
-            not len(cascade.detector.detect(image, cascade.settings.min_score))
-        )
+        if not len(cascade.detector.detect(image, cascade.settings.min_score)):
+            unboxed.append(path.name)
         views = views_of(Example(path.name, image, box, name), cascade.features, rng)
         samples += [
             Sample(view.identity, name, path.name, 0.5 if n else 1) for n, view in enumerate(views)

@@ -25,6 +25,7 @@ from zoo_tools.thesis.stage1 import View, fit_detectors
 from zoo_tools.thesis.tables import Cell, Table, confusion, share
 from zoo_tools.thesis.takes import Take, classify, fit_actions
 from zoo_tools.thesis.train import MAPS_PER_TAKE, VIEW_STEP, view_of
+from zoo_tools.train.actions import training_segments
 from zoo_tools.train.photos import read_photos
 
 ELEPHANT, OVERLAP, SIZE = "elephant", 0.6, CascadeSettings.detector_size
@@ -92,7 +93,8 @@ class Elephants:
     @cached_property
     def _seen(self) -> tuple[list[tuple[str, View]], list[Take], list[Take]]:
         """Views by scene, the default recipe's takes, and those of the thesis's search areas."""
-        segments = footage.choose_segments(self._data / "clips", [ELEPHANT], LEFT_AND_RIGHT)
+        labelled = training_segments(self._data / "clips", hold_out=())
+        segments = footage.choose_segments(labelled, [ELEPHANT], LEFT_AND_RIGHT)
         views, followed, detected = [], [], []
         for _, run in groupby(footage.sightings(segments, self._models.scale), lambda s: s.segment):
             seen = list(run)

@@ -19,17 +19,17 @@ def run_experiments(data: Path, out: Path, settings: ExperimentSettings) -> None
     """Write PART.md and PART.json into `out`. A part that is there already is not run again."""
     refuse_unknown(settings.parts, PARTS, "part")
     refuse_unknown(settings.recipes, RECIPES, "recipe")
-    elephants, people = Elephants(data), Path(settings.kth).expanduser()
-    people = people if settings.kth else data / "kth"
-    parts: dict[str, tuple[Path, Callable[[], Iterable[Table]]]] = {
-        "detection": (data / "photos", elephants.detection),
-        "directions": (data / "clips", elephants.directions),
-        "kth": (people, lambda: kth(people, settings.recipes)),
-        "weizmann": (data / "weizmann", lambda: weizmann(data / "weizmann", settings.recipes)),
+    elephants, recipes = Elephants(data), settings.recipes
+    people = Path(settings.kth).expanduser() if settings.kth else data / "kth"
+    parts: dict[str, tuple[list[Path], Callable[[], Iterable[Table]]]] = {
+        "detection": ([data / "photos", data / "clips"], elephants.detection),
+        "directions": ([data / "clips"], elephants.directions),
+        "kth": ([people], lambda: kth(people, recipes)),
+        "weizmann": ([data / "weizmann"], lambda: weizmann(data / "weizmann", recipes)),
     }
     for name in settings.parts:
-        if not parts[name][0].is_dir():
-            raise ZooError(f"{parts[name][0]}: no such folder, and the part '{name}' needs it")
+        if lacking := [folder for folder in parts[name][0] if not folder.is_dir()]:
+            raise ZooError(f"{lacking[0]}: no such folder, and the part '{name}' needs it")
     for name in settings.parts:
         page, numbers = out / f"{name}.md", out / f"{name}.json"
         if page.exists() or numbers.exists():

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, takewhile
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
@@ -16,8 +15,8 @@ from flow_node.settings import FlowSettings
 from zoo_ar.camera import Camera
 from zoo_ar.errors import ZooError
 from zoo_ar.values import Array, Frame
-from zoo_ar.video import Footage
-from zoo_tools.clips import Segment, labelled_animal, read_segments
+from zoo_ar.video import Footage, split_eyes
+from zoo_tools.clips import Segment, labelled_animal
 from zoo_tools.pipeline import Pipeline
 from zoo_tools.thesis.stage1 import View
 from zoo_tools.thesis.takes import Take
@@ -39,8 +38,9 @@ def label_of(segment: Segment) -> str:
     return f"{segment.action}_{segment.direction}".strip("_")
 
 
-def choose_segments(folder: Path, species: Sequence[str], actions: Sequence[str]) -> list[Segment]:
-    segments = (segment for clip in read_segments(folder).values() for segment in clip)
+def choose_segments(
+    segments: Sequence[Segment], species: Sequence[str], actions: Sequence[str]
+) -> list[Segment]:
     return [s for s in segments if s.species in species and label_of(s) in actions]
 
 
@@ -88,4 +88,4 @@ def takes_of(seen: Iterable[Sighting], window: int) -> Iterator[tuple[str, Take]
 def _frames(segment: Segment) -> list[Frame]:
     end = min(segment.end, segment.start + LONGEST_USE)
     frames = takewhile(lambda frame: frame.time <= end, Footage(segment.clip))
-    return [frame for frame in frames if frame.time >= segment.start]
+    return [split_eyes(frame) for frame in frames if frame.time >= segment.start]

@@ -41,7 +41,7 @@ def kth(folder: Path, recipes: Sequence[str]) -> Iterator[Table]:
 
 def fit_person(folder: Path, seed: int) -> ThesisModels:
     """The 48×48 person detector, and the flow's scale on the first sequence of the last action."""
-    performances = list(Kth(folder).performances(TRAINING, None, longest=LEARNED_FRAMES))
+    performances = list(Kth(folder).performances(TRAINING, None, LEARNED_FRAMES))
     if not performances:
         raise ZooError(f"{folder}: boxes.txt has no boxes for the people {TRAINING}")
     views = [
@@ -56,14 +56,14 @@ def fit_person(folder: Path, seed: int) -> ThesisModels:
 
 
 def _thesis(data: Kth, detector: SlidingDetector, scale: float) -> Iterator[Table]:
-    training = data.performances(TRAINING, detector, longest=LEARNED_FRAMES)
+    training = data.performances(TRAINING, detector, LEARNED_FRAMES)
     takes = [one.take(one.motion_maps(scale)) for one in training]
     svms = {n: fit_actions(takes, n, HOG, MAPS_PER_TAKE, 0) for n in FRAME_COUNTS}
     gaits = [take for take in takes if take.label in GAITS]
     gait_svms = fit_actions(gaits, PEOPLE.frames, HOG, MAPS_PER_TAKE, 0)
     frames: dict[int, list[tuple[str, str]]] = {n: [] for n in svms}
     sequences = []
-    for one in data.performances(VALIDATION, detector, longest=TESTED_FRAMES):
+    for one in data.performances(VALIDATION, detector, TESTED_FRAMES):
         maps = one.motion_maps(scale)
         for take in _search(one, maps, detector):
             for n, pairs in frames.items():
@@ -92,12 +92,12 @@ def _default(data: Kth, detector: SlidingDetector) -> Table:
     def describe(one: Performance) -> list[Array]:
         return one.motions(one.paces(), 0, range(STEP, len(one.frames), STEP))
 
-    training = data.performances(TRAINING, detector, GAITS, LEARNED_FRAMES)
+    training = data.performances(TRAINING, detector, LEARNED_FRAMES, GAITS)
     samples = [Sample(row, one.action, one.person) for one in training for row in describe(one)]
     if len({sample.label for sample in samples}) < len(GAITS):
         raise ZooError("the copy of KTH lacks the training people's running or walking")
     head = fit_default(samples)
-    tests = data.performances(VALIDATION, detector, GAITS, TESTED_FRAMES)
+    tests = data.performances(VALIDATION, detector, TESTED_FRAMES, GAITS)
     return _gait_table("default", [(one.action, _vote(head, describe(one))) for one in tests])
 
 

@@ -48,8 +48,8 @@ class Kth:
         self,
         people: Sequence[int],
         detector: SlidingDetector | None,
+        longest: int,
         actions: Sequence[str] = ACTIONS,
-        longest: int = 10_000,
     ) -> Iterator[Performance]:
         """The `longest` middle frames of each sequence.
 

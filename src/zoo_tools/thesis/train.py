@@ -16,6 +16,7 @@ from zoo_tools.thesis.kth import PERSON, fit_person
 from zoo_tools.thesis.settings import ThesisTraining
 from zoo_tools.thesis.stage1 import View, fit_detectors
 from zoo_tools.thesis.takes import fit_actions
+from zoo_tools.train.actions import training_segments
 from zoo_tools.train.photos import Photo, read_photos, without_twins
 
 VIEW_STEP = 6
@@ -29,6 +30,10 @@ def train_thesis(data: Path, models: Path, seed: int, hold_out: Sequence[str]) -
     Without KTH's boxes, the person detector stays as it is.
     """
     settings = ThesisTraining(models=str(models), seed=seed, hold_out=tuple(hold_out))
+    labelled = training_segments(data / "clips", hold_out)
+    if not footage.choose_segments(labelled, settings.species, settings.actions):
+        print("No elephant in the clips walks left or right, so thesis/ stays as it is.")
+        return
     save_thesis(models, fit_thesis(data, settings))
     if (data / "kth/boxes.txt").exists():
         save_thesis(models, fit_person(data / "kth", seed), PERSON)
@@ -40,8 +45,10 @@ def fit_thesis(data: Path, settings: ThesisTraining) -> ThesisModels:
     if not settings.species:
         raise ZooError("species must name at least one species")
     views = training_photos(data, settings.species) if settings.stage1 == "appearance" else []
-    segments = footage.choose_segments(data / "clips", settings.species, settings.actions)
-    segments = [segment for segment in segments if segment.scene not in settings.hold_out]
+    labelled = training_segments(data / "clips", settings.hold_out)
+    shown = sorted(set(map(footage.label_of, labelled)))
+    refuse_unknown(settings.actions, shown, "action", only_near_misses=True)
+    segments = footage.choose_segments(labelled, settings.species, settings.actions)
     scale = footage.measure_scale(segments)
 
     def sightings() -> Iterator[footage.Sighting]:
@@ -51,20 +58,12 @@ def fit_thesis(data: Path, settings: ThesisTraining) -> ThesisModels:
             yield sighting
 
     takes = list(footage.takes_of(sightings(), settings.window))
-    actions = {
-        name: fit_actions(
-            (take for species, take in takes if species == name),
-            *(settings.frames, action_hog(settings), MAPS_PER_TAKE, settings.seed),
-        )
-        for name in dict(takes)
-    }
-    detectors = fit_detectors(
-        views,
-        settings.species,
-        detector_hog(settings),
-        CascadeSettings.detector_size,
-        settings.seed,
-    )
+    actions, hog, seed = {}, action_hog(settings), settings.seed
+    for name in dict(takes):
+        own = (take for species, take in takes if species == name)
+        actions[name] = fit_actions(own, settings.frames, hog, MAPS_PER_TAKE, seed)
+    size = CascadeSettings.detector_size
+    detectors = fit_detectors(views, settings.species, detector_hog(settings), size, seed)
     choices = {entry.name: getattr(settings, entry.name) for entry in fields(ThesisSettings)}
     return ThesisModels(ThesisSettings(**choices), scale, *detectors, actions)
 

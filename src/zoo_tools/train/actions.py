@@ -1,6 +1,6 @@
 """Trains the SVMs of stage 2, on what the pipeline itself sees in labelled clips."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,10 +12,12 @@ from cascade_node.descriptors import HOG_LENGTH
 from cascade_node.models import Models
 from zoo_ar import boxes
 from zoo_ar.errors import ZooError
+from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import ACTIONS, MOVING_ACTIONS, Array
-from zoo_tools.clips import Viewing, read_segments, watch
+from zoo_tools.clips import Segment, Viewing, read_segments, watch
 from zoo_tools.pipeline import Pipeline
 from zoo_tools.train import renders
+from zoo_tools.train.settings import TrainSettings
 from zoo_tools.train.svm import Sample, fit_head
 
 LEARN_AFTER = 0.4
@@ -42,10 +44,18 @@ class Episode:
         return self.scene.startswith("render-")
 
 
-def real_episodes(folder: Path, pipeline: Pipeline) -> Iterator[Episode]:
-    for clip, segments in tqdm(read_segments(folder).items(), "Clips", unit="clip"):
-        if used := [s.first(LONGEST_USE) for s in segments if s.action in ACTIONS]:
-            yield from episodes_of(watch(clip, used, pipeline))
+def training_segments(folder: Path, hold_out: Collection[str]) -> list[Segment]:
+    """Those outside the scenes that are held out. Only our own data need have the default ones."""
+    segments = [segment for clip in read_segments(folder).values() for segment in clip]
+    asked = [scene for scene in hold_out if scene not in TrainSettings.hold_out]
+    refuse_unknown(asked, sorted({segment.scene for segment in segments}), "scene")
+    return [segment for segment in segments if segment.scene not in hold_out]
+
+
+def real_episodes(segments: list[Segment], pipeline: Pipeline) -> Iterator[Episode]:
+    used = [s.first(LONGEST_USE) for s in segments if s.action in ACTIONS]
+    for clip in tqdm(dict.fromkeys(s.clip for s in used), "Clips", unit="clip"):
+        yield from episodes_of(watch(clip, [s for s in used if s.clip == clip], pipeline))
 
 
 def episodes_of(viewing: Viewing) -> Iterator[Episode]:
@@ -59,23 +69,19 @@ def episodes_of(viewing: Viewing) -> Iterator[Episode]:
 
 def rendered_episodes(pipeline: Pipeline) -> Iterator[Episode]:
     times = np.arange(0, 1.6, 1 / 15).tolist()
-    for seed, scene in tqdm(
-        renders.scenes(RENDERED_SCENES, times), "Renders", len(RENDERED_SCENES)
-    ):
+    scenes = renders.scenes(RENDERED_SCENES, times)
+    for seed, scene in tqdm(scenes, "Renders", len(RENDERED_SCENES)):
         episodes: dict[tuple[int, str], Episode] = {}
         pipeline.reset()
-        for frame, _, seen in scene:
+        for frame, seen in scene:
+            true_boxes = np.array([s.box for s in seen]).reshape(-1, 4)
             for animal in pipeline.update(frame, renders.CAMERA):
-                overlaps = boxes.iou(
-                    np.array([animal.box]), np.array([s.box for s in seen]).reshape(-1, 4)
-                )
+                overlaps = boxes.iou(np.array([animal.box]), true_boxes)
                 evidence = pipeline.cascade.subjects[animal.track_id].evidence
                 if evidence and frame.time > LEARN_AFTER and overlaps.max(initial=0) > 0.5:
                     true = seen[overlaps.argmax()]
-                    episode = Episode(f"render-{seed}", true.action, true.direction)
-                    episodes.setdefault((true.id, true.direction), episode).evidence.append(
-                        evidence
-                    )
+                    new = Episode(f"render-{seed}", true.action, true.direction)
+                    episodes.setdefault((true.id, true.direction), new).evidence.append(evidence)
         yield from episodes.values()
 
 

@@ -1,6 +1,6 @@
 """Trains the one-class detector."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from zoo_tools.train.network import (
     half_precision,
 )
 from zoo_tools.train.photos import Photo, from_teacher, photos_under, read_photos, without_twins
+from zoo_tools.train.renders import rendered_photos
 from zoo_tools.train.teacher import teach_boxes
 
 BATCH = 16
@@ -32,6 +33,7 @@ SHARES = {"labelled": 0.50, "taught": 0.31, "empty": 0.19}
 """How often each kind of photo is drawn."""
 RENDER_SHARE = 0.04
 """The share of our own renders in the second half of the steps."""
+RENDERED_ZOOS = 150
 
 
 def gather_photos(data: Path, relabel: str, work: Path) -> dict[str, list[Photo]]:
@@ -65,12 +67,7 @@ def _chances(photos: Sequence[Photo]) -> np.ndarray:
 
 
 def train_detector(
-    photos: dict[str, list[Photo]],
-    renders: Callable[[], list[Photo]],
-    steps: int,
-    seed: int,
-    work: Path,
-    out: Path,
+    photos: dict[str, list[Photo]], steps: int, seed: int, work: Path, out: Path
 ) -> None:
     """Train for `steps`, from the checkpoint in `work` if there is one, and write `out`."""
     torch.manual_seed(seed)
@@ -104,7 +101,7 @@ def train_detector(
     progress = trange(first, steps, desc="Detector", initial=first, total=steps, mininterval=2)
     for step in progress:
         if 2 * step >= steps and not rendered:
-            rendered = renders()
+            rendered = [photo for photo, _ in rendered_photos(RENDERED_ZOOS)]
         rng = np.random.default_rng([seed, step])
         width, height = CANVASES[rng.integers(len(CANVASES))]
         batch = [compose(draw, width, height, rng) for _ in range(BATCH)]

@@ -1,6 +1,5 @@
 """`zoo-ar train`: the detector, then what reads its boxes. A finished stage is not run again."""
 
-import importlib.util
 import shutil
 from pathlib import Path
 
@@ -13,50 +12,58 @@ from cascade_node.models import DETECTOR, FEATURES, load_models, save_head
 from cascade_node.settings import CascadeSettings
 from zoo_ar.errors import ZooError
 from zoo_ar.settings import refuse_unknown
-from zoo_tools.clips import read_segments
+from zoo_ar.values import ACTIONS
+from zoo_tools.clips import require_clips
 from zoo_tools.pipeline import Pipeline
+from zoo_tools.teach.folder import copy_models
 from zoo_tools.teach.memory import remember_actions, remember_species
 from zoo_tools.thesis.train import train_thesis
 from zoo_tools.train import actions, appearance
-from zoo_tools.train.renders import rendered_photos
+from zoo_tools.train.extra import require_pytorch
 from zoo_tools.train.settings import STAGES, TrainSettings
 
 NEEDS = {
-    "detector": "photos",
-    "species": "species/train",
-    "actions": "clips/labels.csv",
-    "thesis": "clips/labels.csv",
+    "detector": ["photos"],
+    "species": ["species/train", "photos"],
+    "actions": ["clips/labels.csv"],
+    "thesis": ["clips/labels.csv"],
 }
 
 
 def train(data: Path, out: Path, settings: TrainSettings) -> None:
     """Write a model folder to `out`. Until it is whole, it grows in `out` + ".training"."""
-    refuse_unknown(settings.stages, STAGES, "stage")
     if out.exists():
         raise ZooError(f"{out} exists already; choose another folder")
-    for stage in settings.stages:
-        if not (data / NEEDS[stage]).exists():
-            raise ZooError(f"{data} has no {NEEDS[stage]}, which the {stage} stage learns from")
-    libraries = ("torch", "timm", "transformers", "onnx")
-    if "detector" in settings.stages and not all(map(importlib.util.find_spec, libraries)):
-        raise ZooError("the detector needs PyTorch: run pip install '.[train]' in zoo_ar's folder")
+    _check(data, settings)
     work = out.with_name(f"{out.name}.training")
     models = work / "models"
     if not models.exists():
-        base = load_models(settings.base).folder
-        shutil.copytree(
-            base,
-            models,
-            ignore=shutil.ignore_patterns("*.md", "*.csv"),
-            copy_function=shutil.copyfile,
-        )
+        copy_models(load_models(settings.base).folder, work / ".base")
+        (work / ".base").rename(models)
     for stage, run in zip(STAGES, (_detector, _species, _actions, _thesis), strict=True):
-        if stage in settings.stages and not (work / f"{stage}.done").exists():
+        if (work / f"{stage}.done").exists():
+            print(f"The {stage} stage is kept from an earlier run. To start anew, delete {work}.")
+        elif stage in settings.stages:
             run(data, models, settings)
             (work / f"{stage}.done").touch()
     models.rename(out)
     shutil.rmtree(work)
     print(f"The models are in {out}. Use them with models:={out} or --models {out}.")
+
+
+def _check(data: Path, settings: TrainSettings) -> None:
+    """Name now what would stop a later stage, an hour in."""
+    refuse_unknown(settings.stages, STAGES, "stage")
+    for stage in settings.stages:
+        if lacking := [name for name in NEEDS[stage] if not (data / name).exists()]:
+            raise ZooError(f"{data} has no {lacking[0]}, which the {stage} stage learns from")
+    if "species" in settings.stages:
+        appearance.read_postures(data)
+    if "actions" in settings.stages:
+        segments = actions.training_segments(data / "clips", settings.hold_out)
+        require_clips(segment.clip for segment in segments if segment.action in ACTIONS)
+    if "detector" in settings.stages:
+        require_pytorch("the detector")
 
 
 def _detector(data: Path, models: Path, settings: TrainSettings) -> None:
@@ -65,11 +72,10 @@ def _detector(data: Path, models: Path, settings: TrainSettings) -> None:
     from zoo_tools.train.network import FeatureNetwork
 
     export_onnx(FeatureNetwork(), models / FEATURES)
-    train_detector(
-        gather_photos(data, settings.relabel, models.parent),
-        lambda: [photo for photo, _ in rendered_photos()],
-        *(settings.steps, settings.seed, models.parent, models / DETECTOR),
-    )
+    work = models.parent
+    photos = gather_photos(data, settings.relabel, work)
+    print("Photos:", ", ".join(f"{len(group)} {kind}" for kind, group in photos.items()))
+    train_detector(photos, settings.steps, settings.seed, work, models / DETECTOR)
 
 
 def _species(data: Path, models: Path, settings: TrainSettings) -> None:
@@ -87,18 +93,13 @@ def _species(data: Path, models: Path, settings: TrainSettings) -> None:
 
 def _actions(data: Path, models: Path, settings: TrainSettings) -> None:
     pipeline = Pipeline(Cascade(CascadeSettings(models=str(models))))
-    real = actions.real_episodes(data / "clips", pipeline)
-    episodes = [episode for episode in real if episode.scene not in settings.hold_out]
-    episodes += actions.rendered_episodes(pipeline)
-    fitted = actions.fit_actions(load_models(models), episodes)
+    segments = actions.training_segments(data / "clips", settings.hold_out)
+    episodes = [*actions.real_episodes(segments, pipeline), *actions.rendered_episodes(pipeline)]
+    fitted = actions.fit_actions(pipeline.cascade.models, episodes)
     for name in ("movement", "gait", "heading"):
         save_head(models, name, getattr(fitted, name))
-    remember_actions(models, episodes)
+    remember_actions(fitted, episodes)
 
 
 def _thesis(data: Path, models: Path, settings: TrainSettings) -> None:
-    clips = read_segments(data / "clips").values()
-    if any(segment.species == "elephant" for segments in clips for segment in segments):
-        train_thesis(data, models, settings.seed, settings.hold_out)
-    else:
-        print("No clip shows an elephant, so the thesis's models stay as they are.")
+    train_thesis(data, models, settings.seed, settings.hold_out)

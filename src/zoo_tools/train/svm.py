@@ -32,6 +32,7 @@ def fit_head(
 ) -> Linear:
     """An SVM on the features times `scale`, with a temperature fitted on held-out groups.
 
+    The groups are cut into four parts, and `folds` of them are held out in turn.
     A `balance` of 1 gives every class the same total weight, and 0 leaves the weights as given.
     If a share of what the head will see is `unknown`, a last, nameless class stands for that.
     """
@@ -57,25 +58,17 @@ def fit_head(
         svm.fit(features[rows], labels[rows], weights[rows])
         slopes, bias = np.zeros((len(classes), len(mean))), np.full(len(classes), -1.0)
         signs = np.array([-1, 1]) if len(svm.classes_) == 2 else np.ones(1)
-        slopes[svm.classes_], bias[svm.classes_] = (
-            svm.coef_ * signs[:, None],
-            svm.intercept_ * signs,
-        )
+        slopes[svm.classes_] = svm.coef_ * signs[:, None]
+        bias[svm.classes_] = svm.intercept_ * signs
         return slopes, bias
 
-    splits = list(StratifiedGroupKFold(min(4, len(set(groups)))).split(features, labels, groups))[
-        :folds
-    ]
+    splitter, margins = StratifiedGroupKFold(min(4, len(set(groups)))), []
+    splits = list(splitter.split(features, labels, groups))[:folds]
+    for train, test in splits:
+        slopes, bias = fit(train)
+        margins.append(features[test] @ slopes.T + bias)
     held = np.concatenate([test for _, test in splits])
-    margins = np.vstack(
-        [
-            features[test] @ slopes.T + bias
-            for train, test in splits
-            for slopes, bias in [fit(train)]
-        ]
-    )
-
-    temperature, floor = _calibrate(margins, labels[held], weights[held], unknown)
+    temperature, floor = _calibrate(np.vstack(margins), labels[held], weights[held], unknown)
     slopes, bias = fit(np.arange(len(labels)))
     slopes = slopes * scale * temperature
     names, bias = tuple(classes.tolist()), bias * temperature - slopes @ mean
