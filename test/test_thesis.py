@@ -149,6 +149,7 @@ def test_any_size_of_photo_is_searched(shape):
         ({"format": 2}, "has format 2"),
         ({"settings": {"stage2": "both"}}, "does not describe"),
         ({"shapes": "wide"}, "missing or damaged"),
+        ({"shapes": [[float("nan"), 1]]}, "missing or damaged"),
         ({"actions": ["zebra"]}, "zebra_actions.npz: missing"),
     ],
 )

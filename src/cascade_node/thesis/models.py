@@ -42,14 +42,12 @@ def load_thesis(models: str | Path = "", name: str = FOLDER) -> ThesisModels:
             raise ZooError(f"{path}: has format {about['format']}; this zoo_ar reads {FORMAT}")
         settings, scale = parse(ThesisSettings, about["settings"]), float(about["scale"])
         species = load_head(folder, "detectors")
-        shapes = np.array(about["shapes"], float).reshape(len(species.classes), 2)
+        shapes = np.asarray_chkfinite(about["shapes"], float).reshape(len(species.classes), 2)
         actions = {kind: load_head(folder, f"{kind}_actions") for kind in about["actions"]}
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise ZooError(f"{path}: missing or damaged; `zoo-ar thesis train` writes it") from None
-    heads = [
-        (species, detector_hog(settings)),
-        *((h, action_hog(settings)) for h in actions.values()),
-    ]
+    heads = [(species, detector_hog(settings))]
+    heads += [(head, action_hog(settings)) for head in actions.values()]
     if any(head.weights.shape[1] != hog.length for head, hog in heads) or not scale > 0:
         raise ZooError(f"{path}: does not describe the SVMs beside it")
     return ThesisModels(settings, scale, species, shapes, actions)

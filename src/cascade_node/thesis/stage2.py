@@ -1,16 +1,4 @@
-"""The thesis's stage 2 as parts (sections 5.2.4 to 5.3): the mean of N flow crops, and its HOG.
-
-For each track, on any boxes and any `Flow.field`:
-
-    maps = MultiMotionMap(frames=10)
-    maps.add(frame.left, motion_map(flow.field, frame.left, scale), box)    # every frame
-    descriptor = maps.describe(Hog())                                       # 7,056 values
-
-`scale` is one constant: `flow_scale` of a sequence, or that of the shipped model,
-`load_thesis().scale`. The thesis's own flow is `FlowEstimator(FlowSettings(recipe="thesis"))`,
-and its classifier is `zoo_tools.thesis.svm.fit_svms`. `Hog(mix="both")` adds the averaged
-appearance crops, and `Hog(signed=False)` is blind to left and right.
-"""
+"""The thesis's stage 2 (sections 5.2.4 to 5.3): the mean of N flow crops, and its HOG."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -66,9 +54,8 @@ class MultiMotionMap:
     @property
     def net(self) -> Array:
         """The mean motion in x and y, from -1 to 1 between the clamps."""
-        return ((self._sum[..., 3:] / STILL - len(self._crops)) / max(len(self._crops), 1)).astype(
-            np.float32
-        )
+        count = len(self._crops)
+        return ((self._sum[..., 3:] / STILL - count) / max(count, 1)).astype(np.float32)
 
     def add(self, image: Array, motion: Array, box: Array) -> None:
         self.add_crops(*crops(image, motion, box, self._window))
