@@ -43,7 +43,7 @@ def node(name: str, graph: Plan) -> Node:
         executable=name,
         name=name,
         namespace=graph.namespace or None,
-        ros_arguments=graph.nodes[name],
+        ros_arguments=graph.arguments(name),
         additional_env=graph.environment,
         output="screen",
         sigkill_timeout=str(grace(name)),

@@ -110,17 +110,24 @@ def test_record_compresses_another_camera_and_survives_a_kill(graph, tmp_path):
     note.publish(String(data="before the recording"))
     options = ("--left-image", "/cam/image", "--topics", "/note", "--storage", "sqlite3")
     launcher = graph.start([*ZOO_AR, "record", tmp_path / "a", *options])
-    metadata, times = tmp_path / "a/metadata.yaml", itertools.count(1)
-    graph.until(
-        lambda: metadata.exists() and all(t in metadata.read_text() for t in ("/cam", "/note")),
-        lambda: camera.publish(
-            sensors.image_message(picture(0), sensors.make_header(next(times), "eye"))
-        ),
-    )
+    times = itertools.count(1)
+
+    def record_into(metadata):
+        graph.until(
+            lambda: metadata.exists() and all(t in metadata.read_text() for t in ("/cam", "/note")),
+            lambda: camera.publish(
+                sensors.image_message(picture(0), sensors.make_header(next(times), "eye"))
+            ),
+        )
+
+    record_into(tmp_path / "a/metadata.yaml")
     os.kill(children(launcher)["bag_recorder"], signal.SIGKILL)
-    assert graph.finish(launcher) == 2
-    assert recorded(tmp_path / "a", "/cam/image/compressed")
-    assert [m.data for m in recorded(tmp_path / "a", "/note").values()] == ["before the recording"]
+    record_into(tmp_path / "a-2/metadata.yaml")
+    launcher.terminate()
+    assert graph.finish(launcher) == 0
+    for bag in (tmp_path / "a", tmp_path / "a-2"):
+        assert recorded(bag, "/cam/image/compressed")
+        assert [m.data for m in recorded(bag, "/note").values()] == ["before the recording"]
 
 
 def test_play_loops_from_an_offset_with_its_clock_and_what_was_latched(graph, tmp_path):

@@ -16,6 +16,7 @@ from graph import children, running_graph, stamp
 from zoo_ar.boxes import iou
 from zoo_ar.camera import Camera
 from zoo_ar.encodings import to_bgr
+from zoo_ar.video import Footage
 
 # isort: split
 from rcl_interfaces.srv import SetParameters
@@ -197,7 +198,7 @@ def test_two_graphs_keep_apart_and_killed_nodes_return_and_leave_nothing(rig, zo
         nodes = children(launcher)
         memory |= shared_memory(nodes.values())
         for name in names:
-            os.kill(nodes[name], signal.SIGTERM if name == "flow_node" else signal.SIGKILL)
+            os.kill(nodes[name], signal.SIGTERM if name == "overlay_node" else signal.SIGKILL)
         graph.until(lambda old=nodes, names=names: not any(
             children(launcher).get(name) in (None, old[name]) for name in names
         ))  # fmt: skip
@@ -210,7 +211,7 @@ def test_two_graphs_keep_apart_and_killed_nodes_return_and_leave_nothing(rig, zo
     assert not any(Path(f"/proc/{pid}").exists() for pid in nodes)
     segments = [path for path in memory if "port" not in path.name]
     assert len(segments) >= 8 and not any(path.exists() for path in segments)
-    assert video.stat().st_size > 1000
+    assert Footage(video).count and Footage(tmp_path / "overlay-2.mp4").count
 
 
 def test_a_node_started_alone_says_what_it_lacks_and_reads_any_jpeg_or_png(graph, running):

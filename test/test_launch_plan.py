@@ -1,9 +1,11 @@
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
+from zoo_ar.ros.dds import UDP_TOPICS, fitted
 from zoo_tools.environment import RANGE, node_environment
 from zoo_tools.graph import plan
 from zoo_tools.reference import reference
@@ -65,6 +67,31 @@ def test_the_graph_is_local_unless_the_user_says_otherwise(current, network, pro
     environment = current | node_environment(current, network)
     assert environment.get(PROFILE, "").rpartition("/")[2] == profile
     assert environment.get(RANGE) == reach
+
+
+def test_only_another_drivers_topics_are_read_over_udp():
+    theirs = {"namespace": "zoo", "left_image": "/cam/left", "right_image": "eye/image/compressed"}
+    assert UDP_TOPICS not in plan(theirs).environment
+    assert not plan({"source": "none"}).environment[UDP_TOPICS]
+    assert plan(theirs | {"source": "none"}).environment[UDP_TOPICS].split() == [
+        *("/cam/camera_info", "/cam/left", "/zoo/eye/camera_info", "/zoo/eye/image/compressed")
+    ]
+
+
+@pytest.mark.parametrize("distro", ["", "humble", "jazzy", "lyrical"])
+def test_only_jazzys_fast_dds_is_given_a_throughput_limit(distro):
+    root = ElementTree.fromstring(fitted(shipped("config/dds/local.xml"), distro, ["/cam/left"]))
+    assert len(root.findall(".//{*}throughputController")) == (distro in ("", "jazzy"))
+    assert {address.text for address in root.findall(".//{*}address")} == {"127.0.0.1"}
+
+
+def test_a_video_is_never_written_over(tmp_path):
+    graph = plan({"video": str(tmp_path / "a.mp4")})
+    for name in ("a.mp4", "a-2.mp4", "a-3.mp4"):
+        assert graph.arguments("overlay_node")[-1] == f'video:="{tmp_path / name}"'
+        (tmp_path / name).touch()
+    with pytest.raises(ZooError, match=r"a\.mp4 exists already"):
+        plan({"video": str(tmp_path / "a.mp4")})
 
 
 def test_the_reference_page_is_current():

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from graph import ZOO_AR, stamp
 
 from zoo_ar.boxes import iou
@@ -24,17 +25,33 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 WALKING = "Elephant · walking left"
 
 
-def test_another_camera_driver_and_the_example_subscriber(graph, zoo_video, tmp_path):
+@pytest.fixture
+def other_camera(zoo_video, tmp_path):
     video = VideoWriter(tmp_path / "mono.mp4", (640, 480), 15)
     for frame in Footage(zoo_video):
         video.write(frame.time, split_eyes(frame).left)
     video.close()
+    return [sys.executable, EXAMPLES / "other_camera.py", tmp_path / "mono.mp4"]
+
+
+def test_another_camera_driver_and_the_example_subscriber(graph, other_camera):
     detections = graph.listen(Detection2DArray, "animals/detections")
     graph.launch("source:=none", "left_image:=/webcam/image/compressed")
-    graph.start([sys.executable, EXAMPLES / "other_camera.py", tmp_path / "mono.mp4"])
+    graph.start(other_camera)
     graph.start([sys.executable, "-u", EXAMPLES / "print_animals.py"])
     graph.until(lambda: WALKING in graph.output and "#1 elephant " in graph.output and detections)
     assert detections[-1].header.frame_id == "webcam"
+
+
+@pytest.mark.parametrize("network", ["false", "true"])
+def test_another_drivers_images_need_no_shared_memory(hosts, graph, other_camera, network):
+    """Each command gets a /dev/shm of its own, as in a container."""
+    words = ["source:=none", "namespace:=webcam", "left_image:=image/compressed"]
+    graph.start(
+        [*hosts[0], *ZOO_AR, "launch", *words, "overlay_node:=false", f"network:={network}"]
+    )
+    graph.start([*hosts[0], *other_camera])
+    graph.until(lambda: WALKING in graph.output)
 
 
 def test_another_detector_gets_our_tracks_and_actions(graph, zoo_video):

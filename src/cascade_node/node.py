@@ -19,7 +19,8 @@ from cascade_node.settings import CascadeSettings
 from zoo_ar.encodings import to_numbers
 from zoo_ar.ros import animals as messages
 from zoo_ar.ros import topics
-from zoo_ar.ros.node import LATCHED, CameraWatch, ZooNode
+from zoo_ar.ros.eyes import CameraWatch, subscribe_images
+from zoo_ar.ros.node import LATCHED, ZooNode
 from zoo_ar.ros.sensors import image_message, read_camera_motion, read_pose, seconds
 from zoo_ar.values import UNKNOWN_SPECIES, Animal, Array
 
@@ -44,9 +45,9 @@ class CascadeNode(ZooNode[CascadeSettings]):
         self.subscribe(Image, topics.CAMERA_MOTION, self._store_motion, depth=3)
         self.subscribe(Image, topics.FLOW, self._store_flow, depth=2)
         self.subscribe(Detection2DArray, topics.PROPOSALS, self._store_proposals, depth=3)
-        self.subscribe_images(topics.RIGHT, self._store_right, depth=3)
-        self.subscribe_images(topics.LEFT, self._store_left, depth=3)
-        self.expect(topics.FLOW, "animals are reported with no action")
+        subscribe_images(self, topics.RIGHT, self._store_right, depth=3)
+        subscribe_images(self, topics.LEFT, self._store_left, depth=3)
+        self.silence.expect(topics.FLOW, "animals are reported with no action")
 
     def reconfigure(self, settings: CascadeSettings) -> None:
         self._cascade = Cascade(settings)
@@ -89,7 +90,7 @@ class CascadeNode(ZooNode[CascadeSettings]):
     def step(self) -> None:
         if self.timeline.stuck is not None:
             self._inbox.adopt(self.timeline.stuck)
-        ready, self.dropped = self._inbox.take(), self._inbox.dropped
+        ready, self.diagnostics.dropped = self._inbox.take(), self._inbox.dropped
         if ready is None:
             return
         header, frame, flow, proposals = ready
@@ -108,7 +109,7 @@ class CascadeNode(ZooNode[CascadeSettings]):
             picture = motion_picture(frame.left, animals, self._cascade.subjects)
             self._debug.publish(image_message(picture, header))
         self._log(animals)
-        self.figures["tracks"] = str(len(self._cascade.subjects))
+        self.diagnostics.figures["tracks"] = str(len(self._cascade.subjects))
         self._cascade.reflect()
         if right and (fault := self._eye_order.fault(frame, camera, right)):
             self.warn(fault)

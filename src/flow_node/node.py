@@ -2,7 +2,6 @@
 
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Image
-from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
 
 from flow_node.flow import NO_ANIMALS, FlowEstimator
@@ -10,9 +9,9 @@ from flow_node.settings import FlowSettings
 from zoo_ar.flow_picture import flow_picture
 from zoo_ar.ros import topics
 from zoo_ar.ros.animals import read_boxes
-from zoo_ar.ros.node import CameraWatch, ZooNode
+from zoo_ar.ros.eyes import CameraWatch, NewestImage
+from zoo_ar.ros.node import ZooNode
 from zoo_ar.ros.sensors import image_message, read_pose, seconds
-from zoo_ar.values import Array
 
 DEBUG_SPEED = 0.1
 """Image widths a second that the debug image draws at full colour."""
@@ -24,7 +23,6 @@ class FlowNode(ZooNode[FlowSettings]):
     def __init__(self) -> None:
         super().__init__("flow_node", FlowSettings)
         self._estimator = FlowEstimator(self.settings)
-        self._newest: tuple[Header, Array] | None = None
         self._animals = (0.0, NO_ANIMALS)
         self._flow = self.create_publisher(Image, topics.FLOW, 2)
         self._motion = self.create_publisher(Image, topics.CAMERA_MOTION, 4)
@@ -32,7 +30,7 @@ class FlowNode(ZooNode[FlowSettings]):
         self._lens = CameraWatch(self, topics.LEFT, topics.LEFT_INFO)
         self.subscribe(PoseStamped, topics.POSE, self._store_pose, depth=16)
         self.subscribe(Detection2DArray, topics.DETECTIONS, self._store_animals)
-        self.subscribe_images(topics.LEFT, self._store_image, depth=2)
+        self._left = NewestImage(self)
 
     def _store_pose(self, message: PoseStamped) -> None:
         self._estimator.prior.poses.add(seconds(message.header), read_pose(message))
@@ -40,14 +38,10 @@ class FlowNode(ZooNode[FlowSettings]):
     def _store_animals(self, message: Detection2DArray) -> None:
         self._animals = (self.time_of(message.header), read_boxes(message))
 
-    def _store_image(self, header: Header, image: Array) -> None:
-        self.dropped += self._newest is not None
-        self._newest = (header, image)
-
     def step(self) -> None:
-        if self._newest is None:
+        if not (newest := self._left.take()):
             return
-        (header, image), self._newest = self._newest, None
+        header, image = newest
         time, (seen_at, animals) = self.time_of(header), self._animals
         mask = animals if abs(time - seen_at) < MASK_LIFE else NO_ANIMALS
         flow = self._estimator.update(time, image, self._lens.camera(image), mask)

@@ -6,26 +6,24 @@ import time
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from geometry_msgs.msg import PoseStamped
 from rclpy.exceptions import NameValidationException
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
-from std_msgs.msg import Header
-from tf2_msgs.msg import TFMessage
+from sensor_msgs.msg import Image
 
 from hmd_driver.devices import is_camera
 from hmd_driver.image_pose import ImagePose
+from hmd_driver.outputs import HISTORY, EyesPublisher, HeadPublisher
 from hmd_driver.settings import DriverSettings
 from hmd_driver.sources import View, check_source, open_source
 from hmd_driver.trackers import OpenTrack, Tracker, Wrap920
 from zoo_ar.camera import Camera
-from zoo_ar.pose import BODY_FROM_OPTICAL, Pose
 from zoo_ar.ros import sensors, topics
+from zoo_ar.ros.eyes import CameraWatch
 from zoo_ar.ros.kinds import ros_type
-from zoo_ar.ros.node import LATCHED, READY_TIMEOUT, SILENCE, CameraWatch, ZooNode
-from zoo_ar.values import Array
+from zoo_ar.ros.node import ZooNode
+from zoo_ar.ros.silence import READY_TIMEOUT, SILENCE
 
 if TYPE_CHECKING:
     from hmd_driver.replay import Replay
@@ -37,38 +35,14 @@ LATE, HOPELESS = 0.05, 0.3
 """Seconds behind time at which a recorded frame is dropped, and at which the clock gives way."""
 FLOW_GAP = 0.5
 """Seconds between two camera motions that mean a loop, or that flow_node has started again."""
-HISTORY = 100
-"""Messages of a topic that can be sent again to a reliable subscriber, such as a recorder."""
 TICK = 0.02
 """Seconds between two messages on /clock."""
-
-
-class EyePublisher:
-    """One eye's picture and calibration, and the picture as JPEG while someone subscribes."""
-
-    def __init__(self, node: "HmdDriver", topic: str, info_topic: str) -> None:
-        compressed = node.resolve_topic_name(topic) + topics.COMPRESSED
-        self._jpeg = node.create_publisher(CompressedImage, compressed, HISTORY)
-        self._raw = node.create_publisher(Image, topic, HISTORY)
-        self._info = node.create_publisher(CameraInfo, info_topic, HISTORY)
-        self.names = [publisher.topic_name for publisher in (self._jpeg, self._raw, self._info)]
-
-    def publish(self, image: Array, camera: Camera, header: Header) -> None:
-        self._info.publish(sensors.info_message(camera, header))
-        self._raw.publish(sensors.image_message(image, header))
-
-    def publish_jpeg(self, image: Array, header: Header) -> None:
-        if self._jpeg.get_subscription_count():
-            self._jpeg.publish(sensors.jpeg_message(image, header))
 
 
 class HmdDriver(ZooNode[DriverSettings]):
     def __init__(self) -> None:
         super().__init__("hmd_driver", DriverSettings)
-        self._pose = self.create_publisher(PoseStamped, topics.POSE, HISTORY)
-        self._tf = self.create_publisher(TFMessage, "/tf", HISTORY)
-        namespace = self.get_namespace().strip("/")
-        self._prefix = f"{namespace}/" if namespace else ""
+        self._head = HeadPublisher(self)
         self._start = time.monotonic()
         self._shown: View | None = None
         self._image_pose, self._moved_at = ImagePose(), 0.0
@@ -98,7 +72,7 @@ class HmdDriver(ZooNode[DriverSettings]):
     def _play(self) -> None:
         settings, live = self.settings, is_camera(self.settings.source)
         views = open_source(settings, lambda: time.monotonic() - self._start, self.warn)
-        self._open_eyes()
+        self._eyes = EyesPublisher(self)
         first = next(views)  # A source that cannot be read ends the graph before anyone waits.
         self._follow_image(source_has_pose=bool(first and first.pose))
         if not live:
@@ -115,12 +89,6 @@ class HmdDriver(ZooNode[DriverSettings]):
                 self._publish(view, sensors.nanoseconds(epoch + self._start + view.frame.time))
         self._pause_until(time.monotonic() + SETTLE)
 
-    def _open_eyes(self) -> None:
-        """The left eye goes last: whoever has discovered it has discovered the rest."""
-        self._static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
-        self._right = EyePublisher(self, topics.RIGHT, topics.RIGHT_INFO)
-        self._left = EyePublisher(self, topics.LEFT, topics.LEFT_INFO)
-
     def _play_bag(self) -> None:
         """Every frame is sent, under its own stamp. If that takes too long, the clock waits."""
         from hmd_driver.replay import RecordedPose, RecordedView, Replay  # Slow to import.
@@ -131,8 +99,8 @@ class HmdDriver(ZooNode[DriverSettings]):
         own = ["/clock"] * settings.clock
         if replay.choice.left:
             self._follow_image(source_has_pose=bool(replay.choice.pose) or any(settings.swing))
-            self._open_eyes()
-            own += [*self._left.names, *self._right.names, self._pose.topic_name]
+            self._eyes = EyesPublisher(self)
+            own += [*self._eyes.names, self.resolve_topic_name(topics.POSE)]
         others = self._open_others(replay.other_topics(own))
         self._wait_for_graph()
         end = time.monotonic() + (settings.duration or float("inf"))
@@ -145,7 +113,7 @@ class HmdDriver(ZooNode[DriverSettings]):
                 if isinstance(event, RecordedView):
                     self._publish(event.view, event.stamp, event.frame_ids)
                 elif isinstance(event, RecordedPose):
-                    self._publish_pose(event.stamp, event.pose, event.world)
+                    self._head.publish(event.stamp, event.pose, event.world)
                 elif event[0].latched or others[event[0]].get_subscription_count():
                     others[event[0]].publish(event[1])
             if not (settings.loop and self.running and time.monotonic() < end):
@@ -189,7 +157,7 @@ class HmdDriver(ZooNode[DriverSettings]):
         """Wait until a recorded frame is due. False if it is too late to be worth sending."""
         behind = time.monotonic() - self._start - offset
         if LATE < behind < HOPELESS and self._shown and offset - self._shown.frame.time < HOPELESS:
-            self.dropped += 1
+            self.diagnostics.dropped += 1
             return False
         self._start += behind if behind > LATE else 0.0
         self._pause_until(self._start + offset)
@@ -222,44 +190,10 @@ class HmdDriver(ZooNode[DriverSettings]):
         )
 
     def _publish(self, view: View, stamp: int, ids: tuple[str, str] = ("", "")) -> None:
-        """The left image follows the rest of the frame, and JPEG is encoded after both."""
-        frame, last, self._shown = view.frame, self._shown, view
-        left = sensors.exact_header(stamp, ids[0] or self._prefix + topics.LEFT_FRAME)
-        if last is None or (last.left, last.right) != (view.left, view.right):
-            self._publish_eyes(view, sensors.seconds(left))
+        self._shown = view
         if view.pose and self.settings.tracker == "auto":
-            self._publish_pose(sensors.seconds(left), view.pose)
-        if frame.right is not None:
-            right = sensors.exact_header(
-                stamp + round(frame.right_delay * 1e9), ids[1] or self._prefix + topics.RIGHT_FRAME
-            )
-            self._right.publish(frame.right, view.right, right)
-        self._left.publish(frame.left, view.left, left)
-        self.count_frame(left)
-        if frame.right is not None:
-            self._right.publish_jpeg(frame.right, right)
-        self._left.publish_jpeg(frame.left, left)
-
-    def _publish_eyes(self, view: View, stamp: float) -> None:
-        rectified = BODY_FROM_OPTICAL @ view.left.rectification.T
-        offset = rectified @ np.array([view.right.baseline, 0, 0])
-        eyes = {
-            topics.LEFT_FRAME: Pose(BODY_FROM_OPTICAL),
-            topics.RIGHT_FRAME: Pose(rectified @ view.right.rectification, offset),
-        }
-        header = sensors.make_header(stamp, self._prefix + topics.HEAD_FRAME)
-        transforms = [
-            sensors.transform_message(sensors.pose_message(pose, header), self._prefix + name)
-            for name, pose in eyes.items()
-        ]
-        self._static.publish(TFMessage(transforms=transforms))
-
-    def _publish_pose(self, stamp: float, pose: Pose, world: str = "") -> None:
-        header = sensors.make_header(stamp, world or self._prefix + topics.WORLD_FRAME)
-        message = sensors.pose_message(pose, header)
-        self._pose.publish(message)
-        transform = sensors.transform_message(message, self._prefix + topics.HEAD_FRAME)
-        self._tf.publish(TFMessage(transforms=[transform]))
+            self._head.publish(sensors.seconds(sensors.exact_header(stamp, "")), view.pose)
+        self.count_frame(self._eyes.publish(view, stamp, ids))
 
     def _open_tracker(self) -> Tracker | None:
         settings = self.settings
@@ -277,11 +211,11 @@ class HmdDriver(ZooNode[DriverSettings]):
         with closing(tracker):
             while self.running:
                 if reading := tracker.read(timeout=0.1):
-                    self._publish_pose(*reading)
+                    self._head.publish(*reading)
 
     def _take_pose(self, message: PoseStamped) -> None:
         header = message.header
-        self._publish_pose(sensors.seconds(header), sensors.read_pose(message), header.frame_id)
+        self._head.publish(sensors.seconds(header), sensors.read_pose(message), header.frame_id)
 
     def _follow_image(self, source_has_pose: bool) -> None:
         if self.settings.tracker == "image" or (
@@ -300,4 +234,4 @@ class HmdDriver(ZooNode[DriverSettings]):
             self._image_pose.rejoin()
         if camera:
             pose = self._image_pose.update(sensors.read_camera_motion(message), camera)
-            self._publish_pose(stamp, pose)
+            self._head.publish(stamp, pose)

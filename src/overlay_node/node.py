@@ -17,7 +17,8 @@ from zoo_ar.errors import ZooError
 from zoo_ar.gl import GL, OffscreenContext
 from zoo_ar.ros import topics
 from zoo_ar.ros.animals import read_animals
-from zoo_ar.ros.node import IDLE_WAIT, CameraWatch, ZooNode
+from zoo_ar.ros.eyes import CameraWatch, NewestImage, subscribe_images
+from zoo_ar.ros.node import IDLE_WAIT, ZooNode
 from zoo_ar.ros.sensors import image_message, read_camera_motion, read_pose, seconds
 from zoo_ar.values import EYE_GAP, Array, Frame
 from zoo_ar.video import VideoWriter
@@ -45,7 +46,6 @@ class OverlayNode(ZooNode[OverlaySettings]):
                 raise ZooError(f"{path} exists already; choose another name for video")
             self._video = VideoWriter(path, size, VIDEO_FPS)
 
-        self._left: tuple[Header, Array] | None = None
         self._right: tuple[float, Array] | None = None
         self._shown: tuple[Header, Frame] | None = None
         self._actions, self._located = Detection2DArray(), Detection3DArray()
@@ -58,9 +58,9 @@ class OverlayNode(ZooNode[OverlaySettings]):
         self.subscribe(Detection3DArray, topics.DETECTIONS_3D, self._store_located)
         self.subscribe(Detection2DArray, topics.ACTIONS, self._store_actions)
         self.subscribe(Detection2DArray, topics.DETECTIONS, self._store_detections)
-        self.subscribe_images(topics.RIGHT, self._store_right, depth=1)
-        self.subscribe_images(topics.LEFT, self._store_left, depth=2)
-        self.expect(topics.DETECTIONS, "the video is shown with no labels")
+        subscribe_images(self, topics.RIGHT, self._store_right, depth=1)
+        self._left = NewestImage(self)
+        self.silence.expect(topics.DETECTIONS, "the video is shown with no labels")
 
     def _store_pose(self, message: PoseStamped) -> None:
         self._overlay.follower.prior.poses.add(seconds(message.header), read_pose(message))
@@ -94,10 +94,6 @@ class OverlayNode(ZooNode[OverlaySettings]):
     def _store_right(self, header: Header, image: Array) -> None:
         self._right = (self.time_of(header), image)
 
-    def _store_left(self, header: Header, image: Array) -> None:
-        self.dropped += self._left is not None
-        self._left = (header, image)
-
     def step(self) -> None:
         self.finished = bool(self._window and self._window.closed())
         fresh, now = self._take_frame(), time.monotonic()
@@ -130,14 +126,14 @@ class OverlayNode(ZooNode[OverlaySettings]):
 
     def _take_frame(self) -> bool:
         """Move the newest left image on show, with the right one if that is alive."""
-        if self._left is None:
-            return False
-        (header, left), stamp = self._left, self.timeline.time
-        if self._right and EYE_GAP < stamp - self._right[0] < LIFE / 4:
+        lead = self.timeline.time - self._right[0] if self._right else 0.0
+        if self._left.waiting and EYE_GAP < lead < LIFE / 4:
             self.receive(timeout=EYE_GAP / 2)  # Its twin is on the way.
-            (header, left), stamp = self._left, self.timeline.time
+        if not (newest := self._left.take()):
+            return False
+        (header, left), stamp = newest, self.timeline.time
         right = self._right[1] if self._right and abs(stamp - self._right[0]) < LIFE / 4 else None
-        self._shown, self._left = (header, Frame(stamp, left, right)), None
+        self._shown = (header, Frame(stamp, left, right))
         return True
 
     def destroy_node(self) -> None:

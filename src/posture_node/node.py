@@ -8,29 +8,25 @@ from posture_node.subjects import Subject
 from posture_node.watch import Watch
 from zoo_ar.ros import topics
 from zoo_ar.ros.animals import detections_message
-from zoo_ar.ros.node import CameraWatch, ZooNode
-from zoo_ar.values import Animal, Array
+from zoo_ar.ros.eyes import CameraWatch, NewestImage
+from zoo_ar.ros.node import ZooNode
+from zoo_ar.values import Animal
 
 
 class PostureNode(ZooNode[PostureSettings]):
     def __init__(self) -> None:
         super().__init__("posture_node", PostureSettings)
         self._watch = Watch(self.settings)
-        self._newest: tuple[Header, Array] | None = None
         self._announced: set[int] = set()
         self._all = self.create_publisher(Detection2DArray, topics.POSTURES, 10)
         self._down = self.create_publisher(Detection2DArray, topics.DOWN, 10)
         self._lens = CameraWatch(self, topics.LEFT, topics.LEFT_INFO)
-        self.subscribe_images(topics.LEFT, self._store_image, depth=2)
-
-    def _store_image(self, header: Header, image: Array) -> None:
-        self.dropped += self._newest is not None
-        self._newest = (header, image)
+        self._left = NewestImage(self)
 
     def step(self) -> None:
-        if self._newest is None:
+        if not (newest := self._left.take()):
             return
-        (header, image), self._newest = self._newest, None
+        header, image = newest
         subjects = self._watch.update(self.time_of(header), image, self._lens.camera(image))
         down = [subject for subject in subjects if subject.down]
         self._all.publish(_message(subjects, header))

@@ -4,9 +4,9 @@ import importlib.util
 from collections.abc import Mapping
 
 from zoo_ar.files import shipped
+from zoo_ar.ros.dds import PROFILES
 
 RANGE, LOCALHOST_ONLY = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"
-PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 SET_BY_ROS = {RANGE: "SUBNET", LOCALHOST_ONLY: "0"}
 """What sourcing a ROS install sets. There, these values say nothing of the user's wish."""
 TUNING = {

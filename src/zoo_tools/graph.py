@@ -9,7 +9,8 @@ import re
 import signal
 from collections.abc import Iterator, Mapping
 from dataclasses import Field, asdict, dataclass, fields
-from pathlib import Path
+from itertools import chain, count
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from bag_recorder.settings import RecorderSettings
@@ -18,10 +19,10 @@ from flow_node.settings import FlowSettings
 from hmd_driver.settings import DriverSettings
 from overlay_node.settings import OverlaySettings
 from posture_node.settings import PostureSettings
-from zoo_ar.bags.files import refuse_existing
 from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 from zoo_ar.ros import topics
+from zoo_ar.ros.dds import UDP_TOPICS
 from zoo_ar.settings import parse, refuse_unknown, setting
 from zoo_tools.environment import node_environment
 from zoo_tools.parameter_file import read_parameters
@@ -36,6 +37,7 @@ NODES: dict[str, type] = {
     "posture_node": PostureSettings,
     "bag_recorder": RecorderSettings,
 }
+OUTPUTS = {"overlay_node": "video", "bag_recorder": "record"}
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,17 @@ class Plan:
     """The ROS arguments of each node that is started."""
     namespace: str
     environment: dict[str, str]
+    outputs: dict[str, tuple[str, Path]]
+    """The parameter and the path of what a node writes."""
+
+    def arguments(self, name: str) -> list[str]:
+        """A node's arguments now. One that starts again goes on in NAME-2, and so on."""
+        if name not in self.outputs:
+            return self.nodes[name]
+        key, first = self.outputs[name]
+        later = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
+        free = next(path for path in chain([first], later) if not _taken(path))
+        return [*self.nodes[name], "-p", f"{key}:={_yaml(str(free))}"]
 
 
 def plan(arguments: Mapping[str, str]) -> Plan:
@@ -89,8 +102,14 @@ def plan(arguments: Mapping[str, str]) -> Plan:
         raise ZooError("every node is switched off")
     if "duration" in arguments and not graph.hmd_driver:
         raise ZooError("hmd_driver keeps the duration: use source:=none in place of leaving it out")
-    if recorder.record:
-        refuse_existing(Path(recorder.record).expanduser())
+    outputs = {
+        name: (key, Path(str(given[name][key])).expanduser().absolute())
+        for name, key in OUTPUTS.items()
+        if name in started and given[name].get(key)
+    }
+    for key, path in outputs.values():
+        if _taken(path):
+            raise ZooError(f"{path} exists already, and is never written over; change {key}")
     if driver.recorded_results and graph.cascade_node:
         raise ZooError("recorded_results would mix with fresh ones: add cascade_node:=false")
     given["hmd_driver"].setdefault("wait_for", [name for name in started if name != "hmd_driver"])
@@ -106,7 +125,10 @@ def plan(arguments: Mapping[str, str]) -> Plan:
             *_remappings(graph, raw=name == "hmd_driver"),
             *(w for key in given[name] for w in ("-p", f"{key}:={_yaml(values[key])}")),
         ]
-    return Plan(nodes, graph.namespace, node_environment(os.environ, graph.network))
+    environment = node_environment(os.environ, graph.network)
+    if driver.source == "none" or not graph.hmd_driver:
+        environment[UDP_TOPICS] = " ".join(sorted(set(_outside_topics(graph))))
+    return Plan(nodes, graph.namespace, environment, outputs)
 
 
 def should_restart(status: int, lived: float) -> bool:
@@ -128,6 +150,17 @@ def _remappings(graph: GraphSettings, raw: bool) -> Iterator[str]:
         base = target.removesuffix(topics.COMPRESSED)
         beside = topics.info_topic(base)
         yield from ("-r", f"{image}:={base if raw else target}", "-r", f"{info}:={beside}")
+
+
+def _taken(path: Path) -> bool:
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+
+
+def _outside_topics(graph: GraphSettings) -> Iterator[str]:
+    """The full names of the camera's topics, unless they are those of our own driver."""
+    for image in {graph.left_image, graph.right_image} - {"", topics.LEFT, topics.RIGHT}:
+        for name in (image, topics.info_topic(image)):
+            yield str(PurePosixPath("/", graph.namespace, name))
 
 
 def _own(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -72,7 +72,7 @@ def _start(name: str, graph: Plan) -> subprocess.Popen[bytes]:
     """A node in a session of its own, so that Ctrl-C reaches it once, and tied to our life."""
     namespace = ["-r", f"__ns:=/{graph.namespace.strip('/')}"]
     return subprocess.Popen(
-        [sys.executable, "-m", name, "--ros-args", *namespace, *graph.nodes[name]],
+        [sys.executable, "-m", name, "--ros-args", *namespace, *graph.arguments(name)],
         env={
             "RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}",
             **os.environ,

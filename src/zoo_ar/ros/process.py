@@ -29,11 +29,15 @@ def run(node_class: str) -> None:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
+    from zoo_ar.ros.dds import fitted_profile
+
     cv2.setNumThreads(1)  # The nodes are the graph's parallelism.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         module, name = node_class.split(":")
-        node = getattr(importlib.import_module(module), name)()
+        kind = getattr(importlib.import_module(module), name)
+        with fitted_profile():
+            node = kind()
         try:
             node.run()
         finally:

@@ -1,0 +1,53 @@
+"""Fits the shipped Fast DDS profile to this ROS version, and to the graph's camera."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from zoo_ar.files import shipped
+
+PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+UDP_TOPICS = "ZOO_AR_UDP_TOPICS"
+"""The variable that names, with spaces between them, the topics to be read over UDP.
+
+Fast DDS never frees what it has put in shared memory for a reader that was then killed. A few
+kills clog another driver's default 512 KB, and its images then reach nobody.
+"""
+UDP_READER = """<data_reader profile_name="{topic}">
+<unicastLocatorList><locator><udpv4>{address}</udpv4></locator></unicastLocatorList>
+</data_reader>"""
+LATE_GREETING = """<throughputController>
+<bytesPerPeriod>2000000000</bytesPerPeriod><periodMillisecs>1000</periodMillisecs>
+</throughputController>"""
+"""Jazzy's Fast DDS greets its peers before it listens, and a missed answer costs 3 s.
+
+This limit, which is never reached, moves the greeting to a thread that starts later.
+Fast DDS 3 would refuse the element, and with it the whole profile.
+"""
+
+
+def udp_topics() -> list[str]:
+    return os.environ.get(UDP_TOPICS, "").split()
+
+
+def fitted(profile: Path, distro: str, topics: Iterable[str]) -> str:
+    address = "<address>127.0.0.1</address>" if profile.stem == "local" else ""
+    readers = "".join(UDP_READER.format(topic=topic, address=address) for topic in topics)
+    text = profile.read_text().replace("</profiles>", readers + "</profiles>")
+    return text.replace("</rtps>", LATE_GREETING + "</rtps>") if distro in ("", "jazzy") else text
+
+
+@contextmanager
+def fitted_profile() -> Iterator[None]:
+    """A node that is made in this block reads the fitted profile. The user's own is left alone."""
+    with ExitStack() as stack:
+        for name in PROFILES:
+            profile = Path(os.environ.get(name, ""))
+            if profile.parent == shipped("config/dds"):
+                file = stack.enter_context(NamedTemporaryFile("w", suffix=".xml"))
+                file.write(fitted(profile, os.environ.get("ROS_DISTRO", ""), udp_topics()))
+                file.flush()
+                os.environ[name] = file.name
+        yield
