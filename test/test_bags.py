@@ -118,6 +118,8 @@ def test_split_files_need_no_metadata_and_one_stands_alone(tmp_path, storage, su
     for index, row in enumerate(camera_rows(count=12)):
         part = write_bag(tmp_path / f"run_{index}", [row], storage)
         shutil.move(part / f"run_{index}{suffix}", tmp_path / "run")
+    for stray in (f"._run_0{suffix}", "notes.txt"):
+        (tmp_path / "run" / stray).write_text("not a bag")
     assert_pictures(tmp_path / "run", 12)
     assert_pictures(tmp_path / "run" / f"run_0{suffix}", 1)
 

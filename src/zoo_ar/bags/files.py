@@ -17,7 +17,7 @@ def is_bag(path: Path) -> bool:
         return bool(PART.fullmatch(path.name))
     if (path / METADATA).is_file() and METADATA_KEY.encode() in (path / METADATA).read_bytes():
         return True
-    files = [file.name for file in path.iterdir()]
+    files = _visible(path)
     names = {found["name"] for file in files if (found := PART.fullmatch(file))}
     return len(names) == 1 and not any("image/" in (guess_type(f)[0] or "") for f in files)
 
@@ -32,12 +32,17 @@ def storage_files(path: Path) -> list[Path]:
         listed = read_yaml(path / METADATA)[METADATA_KEY]["relative_file_paths"]
         files = [path / PurePath(name).name for name in listed]
     except (ZooError, KeyError, TypeError):
-        parts = filter(None, (PART.fullmatch(file.name) for file in sorted(path.iterdir())))
+        parts = filter(None, map(PART.fullmatch, _visible(path)))
         files = [path / part[0] for part in sorted(parts, key=lambda p: int(p["number"] or 0))]
     for file in files or [path / "a .mcap or .db3 file"]:
         if not file.is_file():
             raise ZooError(f"{path}: the bag lacks {file.name}")
     return files
+
+
+def _visible(folder: Path) -> list[str]:
+    """File names. macOS leaves a hidden ._a.mcap beside a.mcap on a memory card."""
+    return sorted(file.name for file in folder.iterdir() if not file.name.startswith("."))
 
 
 def refuse_existing(folder: Path) -> None:
