@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import struct
 from contextlib import closing
 from pathlib import Path
 
@@ -26,6 +27,11 @@ MEDIA = Path(__file__).parent / "media"
 PICTURE = np.kron(np.random.default_rng(0).integers(0, 256, (2, 3, 3)), np.ones((16, 16, 1)))
 PICTURE = PICTURE.astype(np.uint8)
 GREY = PICTURE[..., 0]
+ACROSS = PICTURE.swapaxes(0, 1)
+STORED = {
+    **{1: PICTURE, 2: PICTURE[:, ::-1], 3: PICTURE[::-1, ::-1], 4: PICTURE[::-1]},
+    **{5: ACROSS, 6: ACROSS[::-1], 7: ACROSS[::-1, ::-1], 8: ACROSS[:, ::-1]},
+}
 FILE_SIZE = resource.RLIMIT_FSIZE
 
 
@@ -81,18 +87,26 @@ def test_a_cut_off_video_gives_what_it_has_or_says_why_not(tmp_path):
             Footage(path)
 
 
-@pytest.mark.parametrize("suffix", [".JPG", ".png", ".webp"])
-@pytest.mark.parametrize(
-    ("orientation", "stored"),
-    [(2, np.fliplr), (3, lambda i: np.rot90(i, 2)), (6, np.rot90), (8, lambda i: np.rot90(i, -1))],
-)
-def test_a_photo_stands_as_its_exif_says(tmp_path, suffix, orientation, stored):
+@pytest.mark.parametrize("suffix", [".JPG", ".png", ".webp", ".tif"])
+@pytest.mark.parametrize("orientation", STORED)
+def test_a_photo_stands_as_its_exif_says(tmp_path, suffix, orientation):
     exif, path = Image.Exif(), tmp_path / f"a{suffix}"
     exif[0x0112] = orientation
-    photo = Image.fromarray(np.ascontiguousarray(stored(PICTURE[..., ::-1])))
-    photo.save(path, exif=exif.tobytes(), quality=100, subsampling=0, lossless=True)
+    photo = Image.fromarray(np.ascontiguousarray(STORED[orientation][..., ::-1]))
+    best = {} if suffix == ".tif" else {"quality": 100, "subsampling": 0, "lossless": True}
+    photo.save(path, exif=exif.tobytes(), **best)
     (frame,) = Footage(path)
     assert cv2.absdiff(frame.left, PICTURE).max() <= 3
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
+def test_odd_or_damaged_exif_spoils_no_photo(tmp_path, suffix):
+    turned = struct.pack("<HHII", 0x0112, 3, 1, 6)
+    resolution_as_text = struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
+    odd = b"II*\0\x08\0\0\0\2\0" + turned + resolution_as_text + bytes(4)
+    for exif, shape in ((odd, (48, 32, 3)), (b"junk" * 4, (32, 48, 3))):
+        Image.fromarray(PICTURE).save(tmp_path / f"a{suffix}", exif=b"Exif\0\0" + exif)
+        assert read_image(tmp_path / f"a{suffix}").shape == shape
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff"])
@@ -179,6 +193,15 @@ def test_labels_are_painted_on_frames_of_any_size_and_leave_them_as_they_were(tm
         label = image[215:235, left + 3 : left + 50, 2]
         assert label.min() < 50 and label.max() > 170
     assert tall[:, 330:].max() < 10 and all((image == 100).all() for image in frames)
+
+
+def test_footage_too_large_for_mpeg_4_is_shrunk_to_be_annotated(tmp_path):
+    with pytest.raises(ZooError, match="8192×32 is past the limit of 8190 pixels a side"):
+        VideoWriter(tmp_path / "a.mp4", (8192, 32), 10)
+    with closing(Annotator(tmp_path / "a.mp4", 10)) as annotator:
+        annotator.add(Frame(0, cv2.resize(PICTURE, (16380, 64))), [])
+    (frame,) = Footage(tmp_path / "a.mp4")
+    assert frame.left.shape == (32, 8190, 3)
 
 
 def test_a_folder_of_videos_says_how_to_give_them(tmp_path):

@@ -1,7 +1,9 @@
 """Image files, and crops of images."""
 
 import re
+import struct
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -16,16 +18,17 @@ FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF")
 """What a file may hold, whatever its name. Some of Pillow's other readers start programs."""
 LONGEST_SIDE = 16384
 ORIENTATION = 0x0112
+MIRRORED = (2, 4, 5, 7)
+QUARTER_TURNS = {3: 2, 4: 2, 5: 1, 6: 3, 7: 3, 8: 1}
+"""By EXIF orientation: the turns to the left that stand a photo upright, after any mirroring."""
 
 Image.MAX_IMAGE_PIXELS = LONGEST_SIDE**2
 warnings.filterwarnings("ignore", module="PIL")  # Such as about a camera's own EXIF fields.
 
 
-def refuse_large(name: object, width: int, height: int) -> None:
-    if max(width, height) > LONGEST_SIDE:
-        raise ZooError(
-            f"{name}: {width}×{height} is past the limit of {LONGEST_SIDE} pixels a side"
-        )
+def refuse_large(path: Path, width: int, height: int, limit: int = LONGEST_SIDE) -> None:
+    if max(width, height) > limit:
+        raise ZooError(f"{path}: {width}×{height} is past the limit of {limit} pixels a side")
 
 
 def is_image(path: Path) -> bool:
@@ -49,8 +52,7 @@ def read_image(path: Path) -> Array:
             stored = Image.open(file, formats=FORMATS)
             refuse_large(path, *stored.size)
             stored.load()
-            turned = stored.getexif().get(ORIENTATION, 1) != 1
-            return _bgr(ImageOps.exif_transpose(stored) if turned else stored)
+            return _bgr(_upright(stored))
         except ZooError:
             raise
         except Image.DecompressionBombError:
@@ -58,6 +60,19 @@ def read_image(path: Path) -> Array:
         except Exception as error:  # The decoders' failures share no narrower base.
             cause = ": it is cut off" if "truncated" in str(error).lower() else ""
             raise ZooError(f"{path}: not a readable image{cause}") from None
+
+
+def _upright(photo: Image.Image) -> Image.Image:
+    """Pillow's exif_transpose also rewrites the other fields, and fails on a camera's odd ones."""
+    orientation = 1
+    if photo.format != "TIFF":  # Loading has turned it.
+        with suppress(SyntaxError, struct.error):  # EXIF that cannot be read spoils no picture.
+            orientation = photo.getexif().get(ORIENTATION, 1)
+    if orientation in MIRRORED:
+        photo = ImageOps.mirror(photo)
+    if orientation in QUARTER_TURNS:
+        photo = photo.rotate(90 * QUARTER_TURNS[orientation], expand=True)
+    return photo
 
 
 def _bgr(photo: Image.Image) -> Array:

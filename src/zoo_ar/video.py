@@ -103,8 +103,11 @@ class VideoWriter:
     """
 
     LONGEST_GAP = 2.0
+    LONGEST_SIDE = 8190
+    """MPEG-4 holds a side in 13 bits, and it must be even."""
 
     def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
+        refuse_large(path, *size, self.LONGEST_SIDE)
         codec = cv2.VideoWriter.fourcc(*"mp4v")
         fps = max(round(fps, int(math.log10(MOST_TICKS / fps))), 0.01)
         with ExitStack() as stack:

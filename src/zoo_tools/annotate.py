@@ -31,7 +31,8 @@ class Annotator:
 
     def add(self, frame: Frame, animals: Sequence[Animal]) -> None:
         if self._open is None:
-            scale = max(LEAST_SIDE / max(frame.left.shape), 1)
+            longest = max(frame.left.shape[:2])
+            scale = min(max(longest, LEAST_SIDE), VideoWriter.LONGEST_SIDE) / longest
             height, width = (2 * max(round(side * scale / 2), 1) for side in frame.left.shape[:2])
             size = width, height
             self._open = _Painter(*size), VideoWriter(self._path, size, self._fps)
