@@ -5,11 +5,12 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from bags import write_bag, zoo_rows
+from bags import camera_rows, write_bag, zoo_rows
 from rosbags.highlevel import AnyReader
 
 import zoo_tools
@@ -144,6 +145,20 @@ def test_the_library_call_names_what_is_wrong(tmp_path):
         result.bouts()
 
 
+def test_phones_videos_are_analysed_and_annotated_upright_and_at_their_length(tmp_path):
+    sizes = {"turned_90.mov": (426, 640), "odd_size.webm": (640, 416)}
+    names = [*sizes, "hevc_10_bits.mov", "variable_rate.mkv", "one_frame.mp4"]
+    videos = [Path(__file__).parent / "media" / name for name in names]
+    results = zoo_tools.analyze(videos, tmp_path, video=True, jobs=1)
+    assert [(r.error, r.summary.warning, r.summary.frames) for r in results] == [
+        ("", "", frames) for frames in (20, 20, 20, 13, 1)
+    ]
+    for name, result in zip(names, results, strict=True):
+        *_, last = drawn = Footage(result.folder / "annotated.mp4")
+        assert last.left.shape[1::-1] == sizes.get(name, (640, 426))
+        assert drawn.count == pytest.approx(result.summary.duration * drawn.fps, abs=1)
+
+
 def test_a_video_that_is_cut_short_gives_what_it_has_and_a_warning(tmp_path):
     path, noise = tmp_path / "cut.avi", np.random.default_rng(0)
     video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, (96, 64))
@@ -168,6 +183,15 @@ def test_a_bags_damaged_images_are_named_and_the_rest_keep_their_numbers(zoo_vid
         *(("6", "0.4000"), ("8", "0.5333"), ("9", "0.6000"))
     ]
     assert (result.folder / "mot.txt").read_text().splitlines()[-1].startswith("10,1,")
+
+
+def test_a_bag_with_no_sound_image_fails_with_the_cause(tmp_path):
+    bag = camera_rows()
+    for _, _, message in bag:
+        message.encoding = "16UC1"
+    (result,) = zoo_tools.analyze(write_bag(tmp_path / "depth", bag), tmp_path / "out", video=True)
+    assert result.error.endswith("depth: frame 0: the encoding '16UC1' is not a camera picture")
+    assert not (tmp_path / "out").exists()
 
 
 def test_frames_too_far_apart_for_flow_give_animals_with_no_action(zoo_video, tmp_path):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bags import camera_rows, write_bag
 from PIL import Image
 
 from zoo_ar.files import DEEPEST_YAML, read_yaml
@@ -20,6 +21,8 @@ CAPPED = """
 import json, resource, sys
 from pathlib import Path
 from cascade_node.models import load_head, load_models
+from zoo_ar.bags.reader import Bag
+from zoo_ar.encodings import to_bgr
 from zoo_ar.errors import ZooError
 from zoo_ar.files import read_yaml
 from zoo_ar.video import Footage
@@ -33,6 +36,7 @@ readers = {
     ".yaml": read_yaml,
     ".csv": read_tracks,
     ".npz": lambda path: load_head(path.parent, path.stem),
+    ".bag": lambda path: to_bgr(next(Bag(path).messages()).decode()),
     ".models": load_models,
     ".photos": lambda path: find_photos(path, "train"),
 }
@@ -48,6 +52,7 @@ CAUSES = {
     "large.png": "17000×17000 is past the limit of 16384 pixels a side",
     "vast.png": "past the limit of 16384 pixels a side",
     "too_wide.mov": "16400×2 is past the limit",
+    "topic.bag": "over 8192 pixels a side (16000×16000)",
     "deep.yaml": "nested past the limit of 32 levels",
     "deeper.yaml": "nested past the limit of 32 levels",
     "endless.yaml": "nested past the limit of 32 levels",
@@ -75,6 +80,11 @@ def refusals(tmp_path_factory):
     folder = tmp_path_factory.mktemp("large")
     claiming(folder / "large.png", 17000)
     claiming(folder / "vast.png", 1 << 20)
+    ((topic, time, message),) = camera_rows(count=1, compressed=True)
+    claiming(folder / "topic.png", 16000)
+    message.data = np.fromfile(folder / "topic.png", np.uint8)
+    (folder / "topic.png").unlink()
+    write_bag(folder / "topic.bag", [(topic, time, message)])
     shutil.copy(Path(__file__).parent / "media/too_wide.mov", folder)
     tenfold = (f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]" for n in range(12))
     for name, text in {
