@@ -1,6 +1,7 @@
 """A model folder: two ONNX networks, linear SVMs as plain arrays, and a versioned description."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from cascade_node.motion_map import MotionMap
 from cascade_node.settings import CascadeSettings
 from cascade_node.taught import TAUGHT, describe_taught
 from zoo_ar.errors import ZooError
-from zoo_ar.files import shipped, whole
+from zoo_ar.files import open_arrays, shipped, whole
 from zoo_ar.values import Array
 
 FORMAT = 1
@@ -50,8 +51,7 @@ def load_models(folder: str | Path = "") -> Models:
     """The models in `folder`, which are tried first, or else the shipped ones."""
     models = read_models(folder)
     if folder:
-        detector = Detector(models.folder / DETECTOR, CascadeSettings.detector_size)
-        try_models(models, detector, Features(models.folder / FEATURES))
+        try_models(models, *compile_networks(models.folder, CascadeSettings()))
     return models
 
 
@@ -68,6 +68,13 @@ def read_models(folder: str | Path = "") -> Models:
         raise ZooError(f"{folder}: the models have format {version}; this zoo_ar reads {FORMAT}")
     taught = load_head(folder, TAUGHT) if (folder / f"{TAUGHT}.npz").exists() else None
     return Models(folder, **{name: load_head(folder, name) for name in HEADS}, taught=taught)
+
+
+def compile_networks(folder: Path, settings: CascadeSettings) -> tuple[Detector, Features]:
+    """Both at once, as compiling is half of the cascade's start."""
+    with ThreadPoolExecutor() as pool:
+        features = pool.submit(Features, folder / FEATURES, settings)
+        return Detector(folder / DETECTOR, settings.detector_size, settings), features.result()
 
 
 def try_models(models: Models, detector: Detector, features: Features) -> None:
@@ -107,18 +114,10 @@ def _check_head(models: Models, name: str, features: Array) -> None:
 
 
 def load_head(folder: Path, name: str) -> Linear:
-    path = folder / f"{name}.npz"
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > LARGEST_ARRAYS:
-                raise ZooError(f"{path}: past the limit of {LARGEST_ARRAYS:,} bytes of arrays")
-            classes = tuple(map(str, arrays["classes"]))
-            weights, bias = (np.asarray_chkfinite(arrays[n], "f4") for n in ("weights", "bias"))
-            return Linear(classes, weights.reshape(len(classes), -1), bias.reshape(len(classes)))
-    except ZooError:
-        raise
-    except Exception:  # The failures of zipfile, zlib and NumPy's parser share no narrower base.
-        raise ZooError(f"{path}: missing or damaged") from None
+    with open_arrays(folder / f"{name}.npz", LARGEST_ARRAYS) as arrays:
+        classes = tuple(map(str, arrays["classes"]))
+        weights, bias = (np.asarray_chkfinite(arrays[n], "f4") for n in ("weights", "bias"))
+        return Linear(classes, weights.reshape(len(classes), -1), bias.reshape(len(classes)))
 
 
 def save_head(folder: Path, name: str, head: Linear) -> None:

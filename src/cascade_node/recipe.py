@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cascade_node.appearance import Features, SpeciesVote, limit_species
-from cascade_node.detector import Detector
-from cascade_node.models import DETECTOR, FEATURES, Models, read_models, try_models
+from cascade_node.appearance import SpeciesVote, limit_species
+from cascade_node.models import Models, compile_networks, read_models, try_models
 from cascade_node.moment import Moment
 from cascade_node.settings import CascadeSettings
 from cascade_node.subject import Subject
@@ -25,8 +24,7 @@ class DefaultRecipe:
 
     def __init__(self, settings: CascadeSettings, models: Models | None = None) -> None:
         models = models or read_models(settings.models)
-        self.detector = Detector(models.folder / DETECTOR, settings.detector_size, settings)
-        self.features = Features(models.folder / FEATURES, settings)
+        self.detector, self.features = compile_networks(models.folder, settings)
         if settings.models:
             try_models(models, self.detector, self.features)
         self.models = replace(models, species=limit_species(models.species, settings.species))
