@@ -131,9 +131,7 @@ class Cascade:
 
 
 def _usable(proposals: Array, camera: Camera) -> Array:
-    found = np.column_stack(
-        [boxes.clip(proposals[:, :4], camera.width, camera.height), proposals[:, 4]]
-    )
+    found = np.column_stack([boxes.clip(proposals[:, :4], *camera.size), proposals[:, 4]])
     found = found[boxes.sizes(found).min(1) >= 2]
     return found[np.argsort(-found[:, 4], kind="stable")[:MOST_CANDIDATES]]
 

@@ -68,5 +68,5 @@ def _fits(first: Array, second: Array, left: Camera, right: Camera) -> int:
 
 
 def _rectified(shares: Array, camera: Camera) -> Array:
-    rays = camera.rays(shares * [camera.width, camera.height] - 0.5) @ camera.rectification.T
+    rays = camera.rays(shares * camera.size - 0.5) @ camera.rectification.T
     return rays[:, :2] / rays[:, 2:]

@@ -156,7 +156,7 @@ class Tracker:
 
 def _cut(whole: Array, camera: Camera) -> tuple[Array, Array]:
     """The part of each box that is in the picture, and whether that is at least half of it."""
-    cut = boxes.clip(whole, camera.width, camera.height)
+    cut = boxes.clip(whole, *camera.size)
     return cut, (boxes.sizes(cut).min(1) >= 2) & (boxes.areas(cut) >= 0.5 * boxes.areas(whole))
 
 
