@@ -126,7 +126,9 @@ def test_one_who_falls_on_the_spot_leaves_no_ghost():
     assert overlap(subject, lying) > 0.7
 
 
-@pytest.mark.parametrize(("tile", "shade"), [(12, 128), (12, 20), (40, 20)])
+@pytest.mark.parametrize(
+    ("tile", "shade"), [(12, 128), (20, 128), (40, 128), (80, 128), (40, 140), (12, 20), (40, 20)]
+)
 def test_a_patterned_floor_keeps_no_ghost_and_swallows_nobody(tile, shade):
     v, u = np.mgrid[:240, :320] // tile
     tiles, images = np.dstack([80 + 100 * ((u + v) % 2)] * 3).astype(np.uint8), []

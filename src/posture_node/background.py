@@ -50,7 +50,12 @@ class Background:
             changed, solid = self._compare(live)
         if cv2.countNonZero(changed):
             changed &= ~self._patches_of_light(live, changed, subjects)
-            changed &= ~self._lay_ghosts(live, changed)
+            before, now = _edges(self._model), _edges(live)
+            lost, gained = before - GHOSTLY * now, now - GHOSTLY * before
+            changed &= ~self._lay_ghosts(live, changed, lost, gained)
+            # A shadow keeps the floor's pattern, so what hides it is more of the subject.
+            seams = _mask(lost > self._contrast) & cv2.dilate(solid & changed, SPECK)
+            solid |= _touched(changed & ~solid, seams, 0.01)
             # A shadow with next to nothing that casts it is a subject in grey.
             solid = changed & (solid | ~_touched(changed, solid, 0.15))
         solid = self._completed(solid)
@@ -108,17 +113,19 @@ class Background:
                     soft &= ~_outlined(_mask(strength > level * self._contrast), sharp)
         return soft
 
-    def _lay_ghosts(self, live: Array, changed: Array) -> Array:
-        """Take the ghosts into the background, and return where they were."""
+    def _lay_ghosts(self, live: Array, changed: Array, lost: Array, gained: Array) -> Array:
+        """Take the ghosts into the background, and return where they were.
+
+        `lost` and `gained` are how much of an edge the live picture has lost and gained.
+        """
         # A ghost may touch its subject. It is the part that has come to look like its surroundings.
         plain = _plain(self._model)
         odd = _largest(cv2.absdiff(self._model, plain))
         revealed = changed & _mask(2 * _largest(cv2.absdiff(live, plain)) < odd)
+        # Among small tiles, or where large ones meet, a grey subject passes for the surroundings.
         busy = cv2.blur(_mask(odd > self._contrast), (len(odd) // 3 + 1,) * 2) > 127
-        revealed[busy] = 0  # On a chequered floor, a grey subject would pass for the surroundings.
-        before, now = _edges(self._model), _edges(live)
-        gone = before - GHOSTLY * now > self._contrast / 4
-        new = now - GHOSTLY * before > self._contrast / 4
+        revealed[busy | (_edges(plain) >= self._contrast / 2)] = 0
+        gone, new = lost > self._contrast / 4, gained > self._contrast / 4
         ghosts = _outlined(changed, gone - np.float32(3) * new - np.float32(0.1))
         ghosts |= _outlined(revealed, gone - np.float32(0.3))
         if cv2.countNonZero(ghosts):
