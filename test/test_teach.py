@@ -179,6 +179,16 @@ def test_a_damaged_memory_is_named_before_any_example_is_read(tmp_path, capsys, 
         assert f"{folder / name}: {cause}" in capsys.readouterr().err
 
 
+def test_no_memory_is_written_that_could_not_be_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "LARGEST", 50_000)
+    path = tmp_path / memory.SPECIES
+    samples = [Sample(np.full(1000, n, np.float32), "okapi", "a.jpg") for n in range(50)]
+    memory.save_memory(path, samples[:30])
+    with pytest.raises(ZooError, match="past the limit of 50,000 bytes"):
+        memory.save_memory(path, samples)
+    assert len(memory.load_memory(path, 1000)) == 30
+
+
 def test_nothing_is_overwritten_unasked_or_lost(base, tmp_path):
     out = tmp_path / "out"
     out.mkdir()

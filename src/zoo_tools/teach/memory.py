@@ -21,8 +21,8 @@ from zoo_tools.train.svm import Sample
 SPECIES, ACTIONS = "species_memory.npz", "action_memory.npz"
 PER_SPECIES, BACKGROUNDS = 32, 160
 PER_ACTION, PER_EPISODE = 120, 10
-LARGEST = 64_000_000
-"""Bytes in one memory, unpacked."""
+LARGEST, NPY_HEADER = 64_000_000, 128
+"""Bytes in one memory, unpacked; and before each of its arrays."""
 OWN = "taught "
 """Begins the group of each action sample that a keeper gave."""
 
@@ -79,15 +79,15 @@ def stack(samples: Sequence[Sample]) -> Array:
 def save_memory(path: Path, samples: Sequence[Sample]) -> None:
     features = stack(samples)
     low, step = features.min(0), np.maximum(np.ptp(features, axis=0), 1e-6) / 255
-    with whole(path) as draft:
-        np.savez_compressed(
-            draft,
-            codes=np.round((features - low) / step).astype(np.uint8),
-            low=low,
-            step=step,
-            labels=np.array([sample.label for sample in samples]),
-            groups=np.array([sample.group for sample in samples]),
+    codes = np.round((features - low) / step).astype(np.uint8)
+    labels, groups = np.array([s.label for s in samples]), np.array([s.group for s in samples])
+    if sum(NPY_HEADER + array.nbytes for array in (codes, low, step, labels, groups)) > LARGEST:
+        raise ZooError(
+            f"{path.name} would be past the limit of {LARGEST:,} bytes of arrays; "
+            "start from models with fewer classes or lessons"
         )
+    with whole(path) as draft:
+        np.savez_compressed(draft, codes=codes, low=low, step=step, labels=labels, groups=groups)
 
 
 def load_memory(path: Path, width: int) -> list[Sample]:
