@@ -4,6 +4,7 @@ import math
 import shutil
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -12,6 +13,7 @@ import pytest
 from films import CAST, FPS, SIZE, film, frames
 
 from cascade_node.settings import CascadeSettings
+from zoo_ar.errors import ZooError
 from zoo_ar.values import ACTIONS, Animal
 from zoo_ar.video import VideoWriter
 from zoo_tools.cli import main
@@ -22,6 +24,7 @@ from zoo_tools.evaluation.detection import recall_within_alarms
 from zoo_tools.evaluation.report import Report
 from zoo_tools.evaluation.settings import EvaluateSettings
 from zoo_tools.metrics import Ranking
+from zoo_tools.train.actions import Episode
 
 BOX = (10.0, 10.0, 50.0, 50.0)
 
@@ -111,6 +114,24 @@ def test_a_training_folder_with_a_stereo_clip_of_no_stated_species(folder, tmp_p
     _, figures = evaluate(tmp_path / "out", tmp_path, *options)
     assert figures["davis.ap60"] == figures["davis.ap60_marked"] > 0.8
     assert "clips.unknown_named" not in figures
+
+
+def test_a_species_that_the_models_lack_is_named(bench, seen):
+    viewing, report = seen.viewings[0], Report()
+    misspelt = replace(viewing, segments=[replace(viewing.segments[0], species="zerba")])
+    actions.score_clips(bench, report, actions.Pass([misspelt], []))
+    assert "Species on clips that the models do not know: zerba." in report.notes
+
+
+def test_one_scene_is_too_few_to_cross_validate(bench, seen):
+    evidence = [glimpse.evidence[-1] for glimpse in seen.viewings[0].glimpses if glimpse.evidence]
+    rendered = [
+        Episode(f"render-{way}-{number}", action, way, evidence[:2])
+        for action, way, number in product(ACTIONS, ("left", "away"), range(2))
+    ]
+    folded = replace(bench, settings=EvaluateSettings(jobs=1))
+    with pytest.raises(ZooError, match=r"too few clips .*try --folds 1"):
+        actions.score_clips(folded, Report(), actions.Pass(seen.viewings[:1], rendered))
 
 
 def test_a_replay_gives_what_the_pipeline_said(bench, seen):

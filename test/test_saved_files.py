@@ -181,6 +181,7 @@ def test_a_guide_may_leave_words_out_and_add_species(tmp_path):
         ("names: [zebra, trough]\nnot_animal: [trough]", "did you mean 'not_animals'"),
         ("train: images/train\nNames: [zebra, trough]", "did you mean 'names'"),
         ("names: [zebra, trough]\nnot_animals: trough", "must be lists"),
+        ("names: [zebra, trough]\nnot_animals: [trogh]", "did you mean 'trough'"),
         ("names: [zebra]", "names no class 1"),
     ],
 )

@@ -2,15 +2,19 @@
 
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 
 from cascade_node.detector import Detector
 from cascade_node.models import DETECTOR, load_models
+from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 from zoo_ar.images import list_images, read_image
 from zoo_tools.cli import main
 from zoo_tools.train import actions, appearance
+from zoo_tools.train.photos import read_photos, without_twins
+from zoo_tools.train.svm import Sample, fit_head
 
 
 @pytest.fixture
@@ -71,6 +75,11 @@ def test_the_detector_trains_and_exports(small, tmp_path, monkeypatch):
     assert np.isfinite(found := Detector(trained, 384).detect(photo, 0)).all() and len(found)
 
 
+def save_photo(path, seed=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    cv2.imwrite(str(path), np.random.default_rng(seed).integers(0, 256, (32, 32, 3), np.uint8))
+
+
 @pytest.fixture
 def bare(tmp_path, monkeypatch):
     """A data folder whose one label is of a clip that is not there."""
@@ -88,6 +97,8 @@ def bare(tmp_path, monkeypatch):
     [
         ("", "has no photos, which the detector"),
         ("--stages species", "has no photos, which the species"),
+        ("--stages actions --hold-out pond", "labels.csv has no segment to learn from"),
+        ("--stages thesis --hold-out pnod", "unknown scene 'pnod'"),
         ("--stages actions", "a.mp4: labels.csv names it"),
         ("--stages actions --hold-out pnod", "unknown scene 'pnod'; did you mean 'pond'"),
     ],
@@ -98,7 +109,37 @@ def test_a_slip_is_named_before_any_stage_runs(bare, capsys, words, message):
     assert not list(bare.glob("mine*"))
 
 
-def test_elephants_that_only_stand_leave_the_thesis_as_it_is(bare):
+def test_species_need_folders_that_are_not_hidden(bare, capsys):
+    (bare / "photos").mkdir()
+    save_photo(bare / "species/train/loose.png")
+    save_photo(bare / "species/train/.thumbnails/a.png")
+    assert main(["train", ".", "--out", "mine", "--stages", "species"]) == 2
+    assert "has no folder of photos" in capsys.readouterr().err
+
+
+def test_one_class_is_too_few_to_learn():
+    samples = [Sample(np.full(2, float(n)), "okapi", str(n)) for n in range(8)]
+    with pytest.raises(ZooError, match="all examples are of 'okapi'"):
+        fit_head(samples, cost=1)
+
+
+@pytest.mark.parametrize("place", ["images/val", "valid/images", "val_wildlife/images"])
+def test_a_validation_photo_is_not_learned_from(tmp_path, place):
+    for path, seed in [("train/a.png", 0), ("train/b.png", 1), (f"{place}/c.png", 0)]:
+        save_photo(tmp_path / "photos" / path, seed)
+    kept = without_twins(read_photos(tmp_path / "photos", "train"), tmp_path)
+    assert [photo.name for photo in kept] == ["b.png"]
+
+
+@pytest.mark.parametrize(
+    ("doing", "boxed"), [("standing,", "elephant"), ("walking,left", "animal")]
+)
+def test_the_thesis_stays_as_it_is_without_walking_and_boxed_elephants(bare, doing, boxed):
+    labels = bare / "clips/labels.csv"
+    labels.write_text(labels.read_text().replace("standing,", doing))
+    save_photo(bare / "photos/train/a.png")
+    (bare / "photos/train/a.txt").write_text("0 0.5 0.5 0.4 0.4")
+    (bare / "photos/data.yaml").write_text(f"names: [{boxed}]")
     assert main(["train", ".", "--out", "mine", "--stages", "thesis"]) == 0
     name = "thesis/detectors.npz"
     assert (bare / "mine" / name).read_bytes() == shipped(f"models/{name}").read_bytes()

@@ -80,8 +80,6 @@ def cross_validate(bench: Bench, seen: Pass, folds: Sequence[set[str]]) -> list[
 
 def _fold(bench: Bench, fold: tuple[set[str], list[Episode], list[Viewing]]) -> list[Stretch]:
     scenes, episodes, viewings = fold
-    if lacking := sorted(set(ACTIONS) - {episode.action for episode in episodes}):
-        raise ZooError(f"one fold has nothing to learn {lacking[0]} from")
     models = training.fit_actions(bench.pipeline.cascade.models, episodes)
     stretches = (s for viewing in viewings for s in stretches_of(viewing, replay(viewing, models)))
     return [stretch for stretch in stretches if stretch.scene in scenes]

@@ -14,10 +14,10 @@ from zoo_tools.evaluation.bench import Bench
 from zoo_tools.evaluation.report import Mismatch, Report
 from zoo_tools.evaluation.tracks import read_tracks
 from zoo_tools.metrics import Ranking, merge, rank, reliability, rows_of
+from zoo_tools.train.layouts import SPLITS
 from zoo_tools.train.photos import Photo, read_photos
 from zoo_tools.train.teacher import Teacher
 
-SPLITS = ("val_wildlife", "val_coco", "val_empty")
 LOWEST_SCORE = 0.005
 """Both detectors are cut off here."""
 OURS, PEER, PEER_PIXELS = "zoo_ar", "DETR", 640 * 480

@@ -73,6 +73,8 @@ def score_species(
     report.add_ratio(f"{part}.species", f"Species right {where}", counts[:, ::2], target=right)
     report.add_ratio(f"{part}.species_wrong", "  wrongly named", counts[:, 1:], target=wrong)
     if others := [stretch for stretch in stretches if stretch.species not in known]:
+        names = ", ".join(sorted({stretch.species for stretch in others}))
+        report.notes.append(f"Species {where} that the models do not know: {names}.")
         title = "  species that we do not know, given a name"
         report.add_ratio(f"{part}.unknown_named", title, _by_scene(others, tally)[:, 1:])
     _add_calibration(report, part, where, stretches, "species")

@@ -6,7 +6,7 @@ from zoo_ar.errors import ZooError
 from zoo_ar.settings import refuse_unknown
 from zoo_tools.evaluation.actions import Pass, score_clips, watch_clips
 from zoo_tools.evaluation.bench import Bench
-from zoo_tools.evaluation.detection import SPLITS, boxes_of, score_boxed_clips, score_photos
+from zoo_tools.evaluation.detection import boxes_of, score_boxed_clips, score_photos
 from zoo_tools.evaluation.labels import grouped
 from zoo_tools.evaluation.report import Report
 from zoo_tools.evaluation.settings import PARTS
@@ -14,7 +14,7 @@ from zoo_tools.evaluation.sim import score_sim
 from zoo_tools.evaluation.species import score_species_photos
 from zoo_tools.evaluation.tracking import score_empty, score_ids
 from zoo_tools.train.extra import require_pytorch
-from zoo_tools.train.layouts import find_photos
+from zoo_tools.train.layouts import SPLITS, find_photos
 
 NEEDS = {
     "photos": f"photos with the splits {', '.join(SPLITS)}",

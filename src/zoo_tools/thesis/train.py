@@ -17,6 +17,7 @@ from zoo_tools.thesis.settings import ThesisTraining
 from zoo_tools.thesis.stage1 import View, fit_detectors
 from zoo_tools.thesis.takes import fit_actions
 from zoo_tools.train.actions import training_segments
+from zoo_tools.train.layouts import find_photos
 from zoo_tools.train.photos import Photo, read_photos, without_twins
 
 VIEW_STEP = 6
@@ -31,8 +32,9 @@ def train_thesis(data: Path, models: Path, seed: int, hold_out: Sequence[str]) -
     """
     settings = ThesisTraining(models=str(models), seed=seed, hold_out=tuple(hold_out))
     labelled = training_segments(data / "clips", hold_out)
-    if not footage.choose_segments(labelled, settings.species, settings.actions):
-        print("No elephant in the clips walks left or right, so thesis/ stays as it is.")
+    boxed = {name for entry in find_photos(data / "photos", "train") for name in entry.species}
+    if not footage.choose_segments(labelled, [*boxed & {*settings.species}], settings.actions):
+        print("thesis/ stays as it is: it needs elephants boxed in photos/ and walking in clips/.")
         return
     save_thesis(models, fit_thesis(data, settings))
     if (data / "kth/boxes.txt").exists():

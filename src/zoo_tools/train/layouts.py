@@ -18,6 +18,8 @@ from zoo_tools.sheets import species_name
 
 KEYS = ("path", "train", "val", "test", "names", "not_animals", "kpt_shape")
 """Those of data.yaml that are read. Exports add others, which are left alone."""
+SPLITS = ("val_wildlife", "val_coco", "val_empty")
+"""Those that `zoo-ar evaluate` measures."""
 SPELLINGS = {"val": ("val", "valid", "validation")}
 COCO_ANIMALS = "bird cat dog horse sheep cow elephant bear zebra giraffe"
 NOT_ANIMALS = """
@@ -71,9 +73,14 @@ def _description(root: Path) -> tuple[dict[str, Any], dict[int, str], set[str]]:
             raise TypeError
         pairs = listed.items() if isinstance(listed, dict) else enumerate(listed)
         names = {int(number): "" if name is None else species_name(name) for number, name in pairs}
-        return about, names, {*NOT_ANIMALS.split(), *map(species_name, others)}
+        others = [species_name(name) for name in others]
     except (TypeError, ValueError):
         raise ZooError(f"{files[0]}: names and not_animals must be lists of classes") from None
+    refused = {*NOT_ANIMALS.split(), *others}
+    unused = (name for name in others if name not in names.values())
+    animals = (name for name in names.values() if _counts(name, refused))
+    refuse_unknown(unused, animals, "class under not_animals:", only_near_misses=True)
+    return about, names, refused
 
 
 def _counts(name: str, refused: Collection[str]) -> bool:

@@ -11,7 +11,7 @@ from zoo_ar import boxes
 from zoo_ar.errors import ZooError
 from zoo_ar.images import list_images, read_image
 from zoo_ar.values import Array
-from zoo_tools.train.layouts import find_photos
+from zoo_tools.train.layouts import SPLITS, find_photos
 
 SURE, DOUBTFUL = 0.75, 0.25
 
@@ -51,8 +51,8 @@ def read_photos(root: Path, split: str) -> list[Photo]:
 
 
 def photos_under(data: Path, pattern: str) -> list[Path]:
-    """The photos in the folders that fit a pattern."""
-    folders = sorted(folder for folder in data.glob(pattern) if folder.is_dir())
+    """The photos in the folders that fit a pattern, and are not hidden."""
+    folders = sorted(path for path in data.glob(pattern) if path.is_dir() and path.name[0] != ".")
     return [path for folder in folders for path in list_images(folder)]
 
 
@@ -68,7 +68,8 @@ def from_teacher(name: str, image: Array, detections: Array) -> Photo:
 def without_twins(photos: list[Photo], data: Path) -> list[Photo]:
     """The photos, less those that also stand in one of the data folder's validation sets."""
     paths = {*photos_under(data, "photos/images/val*"), *photos_under(data, "species/val/*")}
-    paths |= {entry.path for entry in find_photos(data / "photos", "val")}
+    for split in ("val", *SPLITS):
+        paths |= {entry.path for entry in find_photos(data / "photos", split)}
     held = [_fingerprint(read_image(path)) for path in paths]
     prints = np.array(held).reshape(-1, 256)
     return [photo for photo in photos if (prints @ _fingerprint(photo.image) < 0.95).all()]

@@ -20,6 +20,7 @@ from zoo_tools.teach.memory import remember_actions, remember_species
 from zoo_tools.thesis.train import train_thesis
 from zoo_tools.train import actions, appearance
 from zoo_tools.train.extra import require_pytorch
+from zoo_tools.train.photos import photos_under
 from zoo_tools.train.settings import STAGES, TrainSettings
 
 NEEDS = {
@@ -59,9 +60,17 @@ def _check(data: Path, settings: TrainSettings) -> None:
             raise ZooError(f"{data} has no {lacking[0]}, which the {stage} stage learns from")
     if "species" in settings.stages:
         appearance.read_postures(data)
-    if "actions" in settings.stages:
+        if not photos_under(data, "species/train/*"):
+            raise ZooError(f"{data / 'species/train'} has no folder of photos for any species")
+    if {"actions", "thesis"} & {*settings.stages}:
         segments = actions.training_segments(data / "clips", settings.hold_out)
-        require_clips(segment.clip for segment in segments if segment.action in ACTIONS)
+    if "actions" in settings.stages:
+        if not (clips := [segment.clip for segment in segments if segment.action in ACTIONS]):
+            raise ZooError(
+                f"{data / 'clips/labels.csv'} has no segment to learn from: "
+                f"one that is not held out, and whose action is one of {', '.join(ACTIONS)}"
+            )
+        require_clips(clips)
     if "detector" in settings.stages:
         require_pytorch("the detector")
 
@@ -88,7 +97,10 @@ def _species(data: Path, models: Path, settings: TrainSettings) -> None:
     if posture := appearance.fit_posture(postures):
         save_head(models, "posture", posture)
     else:
-        print("Too few photos have a posture in postures.csv, so that model stays as it is.")
+        print(
+            f"Too few photos have a posture in postures.csv, by their paths from {data}, "
+            "so that model stays as it is."
+        )
 
 
 def _actions(data: Path, models: Path, settings: TrainSettings) -> None:

@@ -39,6 +39,8 @@ def fit_head(
     features = np.array([sample.features for sample in samples], np.float64)
     classes, labels = np.unique([sample.label for sample in samples], return_inverse=True)
     groups, weights = [s.group for s in samples], np.array([s.weight for s in samples])
+    if len(classes) == 1:
+        raise ZooError(f"all examples are of '{classes[0]}'; add some of another class")
     for index, name in enumerate(classes):
         if len({group for group, label in zip(groups, labels, strict=True) if label == index}) < 2:
             raise ZooError(f"'{name}' needs examples from at least two photos or scenes")
