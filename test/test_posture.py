@@ -1,6 +1,8 @@
 """From a fixed camera's frames to postures and alarms, offline and on the live graph."""
 
 import csv
+import subprocess
+import sys
 from contextlib import closing
 from functools import cache
 
@@ -9,7 +11,7 @@ import numpy as np
 import pytest
 
 from posture_node.classifier import Classifier
-from posture_node.room import Room, write_room
+from posture_node.room import Room, fisheye, write_room
 from posture_node.settings import PostureSettings
 from posture_node.silhouette import facing
 from posture_node.watch import Watch
@@ -21,7 +23,6 @@ from zoo_tools.graph import plan
 from zoo_tools.posture import real
 from zoo_tools.posture.figures import animal, fallen, standing_person
 from zoo_tools.posture.render import clean
-from zoo_tools.posture.scenes import fisheye
 
 CEILING = Room.ceiling(fisheye(320, 320, 125.0), 3.0)
 WALL = Room(Camera.pinhole(320, 240, 260.0), facing(np.array([0, 1, 0])).T, np.array([0, -5, 1.2]))
@@ -197,6 +198,7 @@ def test_a_standing_zebra_is_not_down_though_it_is_wide(room):
         ("analyze a.mp4 other/a.avi --out out", "2 videos would write to"),
         ("analyze none.mp4 --out out", "no such file"),
         ("classify black.png", "black.png: the silhouette is empty"),
+        ("classify negative.png", "negative.png: the border is bright"),
     ],
 )
 def test_bad_input_is_named_and_writes_nothing(tmp_path, monkeypatch, capsys, words, cause):
@@ -207,6 +209,7 @@ def test_bad_input_is_named_and_writes_nothing(tmp_path, monkeypatch, capsys, wo
         write_room(tmp_path / name, CEILING)
     (tmp_path / "old" / "room.yaml").write_text("format: 0")
     cv2.imwrite("black.png", np.zeros((8, 8), np.uint8))
+    cv2.imwrite("negative.png", ~np.pad(keeper(WALL, 0.5).mask, 5))
     assert main(["posture", *words.split()]) == 2
     assert cause in capsys.readouterr().err
     assert not list(tmp_path.glob("out/*/*"))
@@ -216,6 +219,20 @@ def test_classify_reads_a_mask_of_ones(tmp_path, capsys):
     cv2.imwrite(str(tmp_path / "a.png"), keeper(WALL, 0.5, True).mask >> 7)
     assert main(["posture", "classify", str(tmp_path / "a.png")]) == 0
     assert "a.png: lying" in capsys.readouterr().out
+
+
+def test_a_server_without_opengl_calibrates_analyses_and_classifies(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.pad(np.full((80, 20), 255, np.uint8), [[120], [150]]))
+    write_room(tmp_path / "lens", CEILING)
+    script = """
+import sys
+sys.modules["OpenGL"] = None
+from zoo_tools.cli import main
+sys.exit(any(main(["posture", *task.split()]) for task in sys.argv[1:]))
+"""
+    calibrate = "calibrate a.png --lens lens --height 3 --out camera"
+    tasks = [calibrate, "analyze a.png --out out", "classify a.png"]
+    subprocess.run([sys.executable, "-c", script, *tasks], cwd=tmp_path, check=True, timeout=120)
 
 
 def test_real_silhouettes(data):

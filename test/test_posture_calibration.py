@@ -10,13 +10,12 @@ import cv2
 import numpy as np
 import pytest
 
-from posture_node.room import DOWNWARD, Room, Site
+from posture_node.room import DOWNWARD, Room, Site, fisheye
 from zoo_ar.calibration import write_calibration
 from zoo_ar.camera import Camera
 from zoo_bodies.body import rotations
 from zoo_tools.cli import main
 from zoo_tools.posture.landmarks import read_landmarks
-from zoo_tools.posture.scenes import fisheye
 
 LENS = replace(
     fisheye(800, 600, 190.0),

@@ -1,6 +1,6 @@
 """A fixed camera in its room, whose floor is z = 0 with z up. Lengths are in metres."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -73,7 +73,7 @@ class Site:
         self._folder, self._height = Path(calibration).expanduser(), ceiling_height
         self._lens = read_calibration(self._folder)[0] if calibration else None
         path = self._folder / PLACEMENT
-        self._room = _read_room(path, self._lens) if self._lens and path.exists() else None
+        self._room = read_room(path, self._lens) if self._lens and path.exists() else None
 
     def room(self, image: Array, told: Camera | None = None) -> Room | None:
         """None is an ordinary upright camera. A fisheye with no known place is on the ceiling."""
@@ -86,16 +86,22 @@ class Site:
         return self._room
 
 
+def fisheye(width: int, height: int, focal: float, k1: float = 0.0, k2: float = 0.0) -> Camera:
+    """An equidistant lens, centred on its picture."""
+    distortion = np.array([k1, k2, 0, 0])
+    return replace(Camera.pinhole(width, height, focal), distortion=distortion, model="equidistant")
+
+
 def check_size(lens: Camera, image: Array, source: Path) -> None:
     height, width = image.shape[:2]
-    if (width, height) != (lens.width, lens.height):
+    if (width, height) != lens.size:
         raise ZooError(
             f"{source}: the calibration is for {lens.width}×{lens.height}, "
             f"but the picture is {width}×{height}"
         )
 
 
-def _read_room(path: Path, camera: Camera) -> Room:
+def read_room(path: Path, camera: Camera) -> Room:
     entries = read_yaml(path)
     if entries.get("format") != FORMAT:
         raise ZooError(f"{path}: has format {entries.get('format')}; this zoo_ar reads {FORMAT}")

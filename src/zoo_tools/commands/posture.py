@@ -81,7 +81,7 @@ def _classify(options: Namespace) -> None:
     from posture_node.classifier import Classifier
     from posture_node.room import Site
     from zoo_ar.images import read_image
-    from zoo_tools.posture.real import read_silhouette
+    from zoo_tools.posture.masks import read_silhouette
 
     settings = read_settings(options, ClassifierSettings)
     classifier = Classifier(settings.posture_models, settings.subjects)

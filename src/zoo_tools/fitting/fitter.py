@@ -108,9 +108,8 @@ class Fitter:
             anywhere = self._rng.uniform(rig.low[own], rig.high[own], tries[1:, own].shape)
             tries[1:, own] = anywhere * np.sqrt(self._rng.random((len(anywhere), 1)))
             state = self._best(tries)[0]
-            state = self._best(np.array([state, self._anneal(state, own * self._loose, 2, 0.16)]))[
-                0
-            ]
+            polished = self._anneal(state, own * self._loose, 2, 0.16)
+            state = self._best(np.array([state, polished]))[0]
         self.likelihood.alpha = self._settings.alpha
         return self._anneal(state, self._loose, 4, 0.4)
 

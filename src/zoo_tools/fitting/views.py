@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from posture_node.room import PLACEMENT, Room, Site, check_size
+from posture_node.room import PLACEMENT, Room, check_size, read_room
 from zoo_ar.calibration import read_calibration
 from zoo_ar.errors import ZooError
 from zoo_ar.files import read_yaml, whole
@@ -15,6 +15,7 @@ from zoo_ar.images import IMAGE_SUFFIXES
 from zoo_ar.settings import refuse_unknown
 from zoo_ar.values import Array, Frame
 from zoo_ar.video import Footage
+from zoo_tools.posture.masks import bright
 
 FORMAT = 1
 KEYS = ("calibration", "silhouettes")
@@ -76,10 +77,7 @@ def moments(recordings: Sequence[Recording]) -> Iterator[tuple[float, list[Array
 
 
 def _silhouette(frame: Frame, footage: Footage) -> Array:
-    """Bright on black, or an image of the labels 0 and 1. In a video, ones are only noise."""
-    level = np.maximum(np.maximum(frame.left[..., 0], frame.left[..., 1]), frame.left[..., 2])
-    still = (footage.path / frame.name).suffix.lower() in IMAGE_SUFFIXES
-    return level > (0 if still and level.max() == 1 else 127)
+    return bright(frame.left, (footage.path / frame.name).suffix.lower() in IMAGE_SUFFIXES)
 
 
 def _recording(folder: Path, footage: Footage) -> Recording:
@@ -100,6 +98,4 @@ def _recording(folder: Path, footage: Footage) -> Recording:
         empty.append(not silhouette.any())
     if all(empty):
         raise ZooError(f"{footage.path}: the silhouette is empty in every frame")
-    view = Site(str(folder), 0).room(frame.left)
-    assert view
-    return Recording(view, footage, empty)
+    return Recording(read_room(folder / PLACEMENT, camera), footage, empty)

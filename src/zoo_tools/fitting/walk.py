@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from posture_node.room import Room
+from posture_node.room import Room, fisheye
 from zoo_ar.camera import Camera
 from zoo_ar.pose import BODY_FROM_OPTICAL
 from zoo_ar.values import Array
@@ -20,13 +20,12 @@ RADIUS, SPEED, CADENCE = 1.2, 1.1, 0.9
 
 def four_views(lens: str, body: Body, width: int = 1280) -> list[Room]:
     """16:9 cameras around a body's walk: `pinhole` with barrel distortion, or `fisheye`."""
-    fisheye = lens == "fisheye"
-    camera = replace(
-        Camera.pinhole(width, width * 9 // 16, width * (0.36 if fisheye else 0.7)),
-        model="equidistant" if fisheye else "plumb_bob",
-        distortion=np.array([-0.03, 0.004, 0, 0] if fisheye else [-0.2, 0.05, 0.001, -0.001, 0]),
-    )
-    away, up = (2.7, 2.6) if fisheye else (4.4, 2.0)
+    size = width, width * 9 // 16
+    if lens == "fisheye":
+        camera, away, up = fisheye(*size, 0.36 * width, -0.03, 0.004), 2.7, 2.6
+    else:
+        barrel = np.array([-0.2, 0.05, 0.001, -0.001, 0])
+        camera, away, up = replace(Camera.pinhole(*size, 0.7 * width), distortion=barrel), 4.4, 2.0
     scale = max(1, np.ptp(body.mesh.positions, axis=0).max() / 2)
     return [
         Room(

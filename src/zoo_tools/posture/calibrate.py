@@ -1,6 +1,5 @@
 """`zoo-ar posture calibrate`: a camera's place in its room, and a fisheye's lens, by landmarks."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -8,7 +7,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from posture_node.room import PLACEMENT, Room, check_size, write_room
+from posture_node.room import PLACEMENT, Room, check_size, fisheye, write_room
 from zoo_ar.calibration import LEFT, RIGHT, read_calibration
 from zoo_ar.camera import Camera
 from zoo_ar.errors import ZooError
@@ -17,7 +16,6 @@ from zoo_ar.images import read_image
 from zoo_ar.values import Array
 from zoo_tools.posture.grid import draw_grid
 from zoo_tools.posture.landmarks import clicked, read_landmarks, write_landmarks
-from zoo_tools.posture.scenes import fisheye
 
 GRID, LANDMARKS = "grid.png", "landmarks.csv"
 FEWEST, FEWEST_WITH_LENS = 6, 4
@@ -117,10 +115,8 @@ def _fit(marks: Array, size: tuple[int, int], lens: Camera | None) -> Room:
         camera, turn = start.camera, Rotation.from_rotvec(change[:3]).as_matrix()
         if not lens:
             zoom, right, down, k1 = change[6:] * LENS_DOUBT
-            matrix = camera.matrix * (np.exp(zoom), np.exp(zoom), 1)
-            matrix[:2, 2] += (right * size[0], down * size[0])
-            projection, distortion = np.pad(matrix, ((0, 0), (0, 1))), np.array([k1, 0, 0, 0])
-            camera = replace(camera, matrix=matrix, projection=projection, distortion=distortion)
+            centred = fisheye(*size, camera.matrix[0, 0] * np.exp(zoom), k1)
+            camera = centred.window((-right * size[0], -down * size[0]), size)
         return Room(camera, turn @ start.rotation, start.position + change[3:6])
 
     def residuals(change: Array) -> Array:

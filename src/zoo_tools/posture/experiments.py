@@ -20,9 +20,10 @@ from zoo_tools.posture import real, sets
 from zoo_tools.posture.figures import POSES
 from zoo_tools.posture.scenes import Sample, scenes
 from zoo_tools.posture.settings import PARTS, PostureExperiments
-from zoo_tools.posture.train import need_pytorch, pictures
+from zoo_tools.posture.train import pictures
 from zoo_tools.posture.zernike import fit_zernike, zernike
 from zoo_tools.thesis.tables import Cell, Table
+from zoo_tools.train.extra import require_pytorch
 
 METHODS = ("CNN", "Zernike")
 SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
@@ -57,7 +58,7 @@ def run_experiments(data: Path | None, out: Path, settings: PostureExperiments) 
     for name in ("silhouettes", "weizmann"):
         if data and not (data / name).is_dir():
             raise ZooError(f"{data / name}: no such folder")
-    need_pytorch()
+    require_pytorch("training")
     out.mkdir(parents=True, exist_ok=True)
     parts = {
         "poses": _poses(settings, out / "figure5.png"),

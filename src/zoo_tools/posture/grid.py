@@ -18,20 +18,16 @@ def draw_grid(image: Array, room: Room, marks: Array) -> Array:
     for axis in (0, 1):
         for offset in under[1 - axis] + np.arange(-reach, reach + STEP / 2, STEP):
             points = np.zeros((200, 3))
-            points[:, axis], points[:, 1 - axis] = (
-                under[axis] + np.linspace(-1, 1, 200) * reach,
-                offset,
-            )
+            points[:, axis] = under[axis] + np.linspace(-1, 1, 200) * reach
+            points[:, 1 - axis] = offset
             _draw_line(image, room, points, LINE if offset else AXES[axis])
-    for index, (pixel, fit) in enumerate(
-        zip(marks[:, 3:], room.project(marks[:, :3]), strict=True)
-    ):
+    fits = room.project(marks[:, :3])
+    for number, (pixel, fit) in enumerate(zip(marks[:, 3:], fits, strict=True), 1):
         at = np.rint(pixel).astype(int)
         cv2.circle(image, at, size, CLICKED, 1, cv2.LINE_AA)
         cv2.drawMarker(image, np.rint(fit).astype(int), CLICKED, cv2.MARKER_STAR, size)
-        cv2.putText(
-            image, str(index + 1), np.add(at, (size, -size)), 0, size / 12, CLICKED, 1, cv2.LINE_AA
-        )
+        beside, font = np.add(at, (size, -size)), cv2.FONT_HERSHEY_SIMPLEX
+        cv2.putText(image, str(number), beside, font, size / 12, CLICKED, 1, cv2.LINE_AA)
     return image
 
 

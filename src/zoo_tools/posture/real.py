@@ -8,25 +8,16 @@ import numpy as np
 from scipy.io import loadmat
 
 from posture_node.silhouette import BAR, Silhouette, picture
-from zoo_ar.errors import ZooError
-from zoo_ar.images import list_images, read_image
+from zoo_ar.images import list_images
 from zoo_ar.values import Array
 from zoo_bodies.body import rotations
+from zoo_tools.posture.masks import read_silhouette
 from zoo_tools.posture.render import SHIFT, Canvas
 from zoo_tools.posture.scenes import Sample
 from zoo_tools.posture.sets import PLACES, ROOM
 
 STATURE, HALF_DEPTH = 1.7, 0.12
 WEIZMANN_STRIDE = 8
-
-
-def read_silhouette(path: Path) -> Silhouette:
-    """A picture of white on black, or of 1 on 0."""
-    grey = read_image(path).max(axis=2)
-    try:
-        return Silhouette.cut(cv2.threshold(grey, 127 if grey.max() > 1 else 0, 255, 0)[1])
-    except ZooError as error:
-        raise ZooError(f"{path}: {error}") from None
 
 
 def photographed(data: Path, kinds: tuple[str, ...] = ("standing", "lying")) -> list[Sample]:

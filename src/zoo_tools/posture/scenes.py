@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from posture_node.room import Room
+from posture_node.room import Room, fisheye
 from posture_node.silhouette import Silhouette, facing
 from zoo_ar.camera import Camera
 from zoo_bodies.body import rotations
@@ -24,12 +24,6 @@ class Sample:
     silhouette: Silhouette
     room: Room | None
     label: int
-
-
-def fisheye(width: int, height: int, focal: float) -> Camera:
-    return replace(
-        Camera.pinhole(width, height, focal), distortion=np.zeros(4), model="equidistant"
-    )
 
 
 def scenes(count: int, calibrated: bool, seed: int) -> Iterator[Sample]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from posture_node.room import Room
+from posture_node.room import Room, fisheye
 from zoo_tools.posture.figures import FALLS, POSES, Figure, Rng, animal, fallen, standing_person
 from zoo_tools.posture.render import clean, spoiled
-from zoo_tools.posture.scenes import Sample, fisheye
+from zoo_tools.posture.scenes import Sample
 
 ROOM = Room.ceiling(fisheye(960, 960, 305.0), 3.0)
 """A fisheye of 180 degrees above the middle of the grid."""

@@ -1,6 +1,5 @@
 """`zoo-ar posture train`: both networks, from synthetic silhouettes alone."""
 
-import importlib.util
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -16,14 +15,10 @@ from zoo_ar.errors import ZooError
 from zoo_ar.values import Array
 from zoo_tools.posture.scenes import Sample, scenes
 from zoo_tools.posture.settings import PostureTraining
+from zoo_tools.train.extra import require_pytorch
 
 CHECKED = 0.04
 """The size of the check on other bodies, as a share of the training set."""
-
-
-def need_pytorch() -> None:
-    if not all(map(importlib.util.find_spec, ("torch", "timm", "onnx"))):
-        raise ZooError("training needs PyTorch: run pip install '.[train]' in zoo_ar's folder")
 
 
 def pictures(samples: Iterable[Sample]) -> tuple[Array, Array]:
@@ -36,7 +31,7 @@ def pictures(samples: Iterable[Sample]) -> tuple[Array, Array]:
 def train(out: Path, settings: PostureTraining) -> None:
     if out.exists():
         raise ZooError(f"{out} exists already; choose another folder")
-    need_pytorch()
+    require_pytorch("training")
     from zoo_tools.posture.cnn import export, fit_cnn, predict
 
     out.parent.mkdir(parents=True, exist_ok=True)
