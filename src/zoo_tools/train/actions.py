@@ -100,7 +100,7 @@ def _weighted(episodes: list[Episode]) -> Iterator[tuple[Episode, Evidence, floa
 def fit_actions(models: Models, episodes: list[Episode]) -> Models:
     """The models, with every head that learns from clips fitted anew."""
     if all(episode.rendered for episode in episodes):
-        raise ZooError("no clip to learn from shows an animal doing a built-in action")
+        raise ZooError("no animal was found in the clips that are left to learn from")
     if lacking := set(ACTIONS) - {episode.action for episode in episodes}:
         raise ZooError(f"no clip shows an animal that is {min(lacking)}")
     gaits, headings = [], []
