@@ -54,7 +54,7 @@ class Background:
             lost, gained = before - GHOSTLY * now, now - GHOSTLY * before
             changed &= ~self._lay_ghosts(live, changed, lost, gained)
             # A shadow keeps the floor's pattern, so what hides it is more of the subject.
-            seams = _mask(lost > self._contrast) & cv2.dilate(solid & changed, SPECK)
+            seams = _mask(lost > self._contrast) & cv2.dilate(cv2.min(solid, changed), SPECK)
             solid |= _touched(changed & ~solid, seams, 0.01)
             # A shadow with next to nothing that casts it is a subject in grey.
             solid = changed & (solid | ~_touched(changed, solid, 0.15))
@@ -181,11 +181,11 @@ def _outlined(mask: Array, score: Array) -> Array:
     """The connected parts of a mask along whose outline the score adds up to more than zero."""
     count, parts = cv2.connectedComponents(mask)
     rim = mask > cv2.erode(mask, SPECK)
-    return _mask(np.bincount(parts[rim], score[rim], count) > 0).take(parts)
+    return _mask(np.bincount(parts[rim], score[rim], count) > 0).take(np.asarray(parts))
 
 
 def _touched(mask: Array, other: Array, share: float) -> Array:
     """The connected parts of a mask that have more than this share of their pixels in the other."""
     count, parts = cv2.connectedComponents(mask)
     areas, inside = (np.bincount(parts[m > 0], minlength=count) for m in (mask, mask & other))
-    return _mask(inside > share * areas).take(parts)
+    return _mask(inside > share * areas).take(np.asarray(parts))
