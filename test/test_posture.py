@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import closing
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from posture_node.classifier import Classifier
 from posture_node.room import Room, fisheye, write_room
 from posture_node.settings import PostureSettings
 from posture_node.silhouette import facing
+from posture_node.subjects import Subject
 from posture_node.watch import Watch
 from zoo_ar.boxes import iou
 from zoo_ar.camera import Camera
@@ -21,6 +23,7 @@ from zoo_ar.video import VideoWriter
 from zoo_tools.cli import main
 from zoo_tools.graph import plan
 from zoo_tools.posture import real
+from zoo_tools.posture.analyze import _annotated
 from zoo_tools.posture.figures import animal, fallen, standing_person
 from zoo_tools.posture.render import clean
 
@@ -98,6 +101,24 @@ def test_analyze_reports_a_fall_once(tmp_path, room, capsys):
     assert (folder / "postures.mp4").stat().st_size > 1000
     assert main(words) == 2
     assert "exists already" in capsys.readouterr().err
+
+
+def test_a_video_that_is_cut_off_gets_a_warning_and_a_varying_rate_none(tmp_path, capsys):
+    media = Path(__file__).parent / "media"
+    whole = (media / "index_first.mp4").read_bytes()
+    (tmp_path / "cut.mp4").write_bytes(whole[: len(whole) * 9 // 10])
+    for video, warned in ((media / "variable_rate.mkv", False), (tmp_path / "cut.mp4", True)):
+        assert main(["posture", "analyze", str(video), "--out", str(tmp_path)]) == 0
+        assert ("frames read" in capsys.readouterr().err) == warned
+
+
+def test_a_label_in_the_picture_s_corner_is_drawn_whole():
+    def label_area(x):
+        subject = Subject(1, (x, 0, x + 4, 60), "lying", 1, 0, 20, True)
+        image = _annotated(np.zeros((240, 320, 3), np.uint8), [subject])
+        return np.count_nonzero(image.any(axis=2))
+
+    assert label_area(315) == pytest.approx(label_area(100), rel=0.05)
 
 
 def test_one_who_lies_still_outlasts_an_hour_of_changing_light():

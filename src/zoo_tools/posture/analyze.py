@@ -1,10 +1,11 @@
 """`zoo-ar posture analyze`: a fixed camera's video through the node's own objects."""
 
 import csv
+import math
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,8 @@ POSTURE_COLUMNS = (
 EVENT_COLUMNS = ("track_id", "lay_down_s", "down_s", "end_s")
 REHEARSAL = 20.0
 """Seconds that are watched beforehand, to learn what is behind those in the first frame."""
+REHEARSAL_RATE = 10.0
+"""The most frames a second that are watched then."""
 
 Event = list[float]
 
@@ -46,7 +49,8 @@ def analyze(
     claim((folder / POSTURES, folder / EVENTS, folder / FILM), overwrite)
     footage, watch = Footage(source, fps), Watch(settings)
     if not settings.empty_room:
-        for frame in takewhile(lambda frame: frame.time < REHEARSAL, footage):
+        start = takewhile(lambda frame: frame.time < REHEARSAL, footage)
+        for frame in islice(start, 0, None, math.ceil(footage.fps / REHEARSAL_RATE)):
             _subjects(watch, frame, source)
         watch.reset()
     events: dict[tuple[int, float], Event] = {}
@@ -65,7 +69,7 @@ def analyze(
         _table(stack, folder / EVENTS, EVENT_COLUMNS).writerows(events.values())
     if not video:
         (folder / FILM).unlink(missing_ok=True)
-    if frames < LEAST_SHARE * footage.count:
+    if max(frames, frame.time * footage.fps + 1) < LEAST_SHARE * footage.count:  # Rates may vary.
         print(f"warning: {source}: only {frames} of {footage.count} frames read", file=sys.stderr)
     return list(events.values())
 
@@ -108,12 +112,16 @@ def _film(stack: ExitStack, path: Path, image: Array, fps: float) -> VideoWriter
 
 
 def _annotated(image: Array, subjects: list[Subject]) -> Array:
-    scale = max(image.shape[1] / 1100, 0.35)
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(image.shape[1] / 1100, 0.35)
+    stroke = max(round(scale), 1)
     for subject in subjects:
         x0, y0, x1, y1 = map(round, subject.box)
         calm = (0, 200, 255) if subject.posture == LYING else (90, 220, 90)
         colour, state = ((60, 60, 255), "DOWN") if subject.down else (calm, subject.posture)
         cv2.rectangle(image, (x0, y0), (x1, y1), colour, max(round(2 * scale), 1))
-        text, at = f"{subject.track_id} {state}", (x0, max(y0 - 4, round(24 * scale)))
-        cv2.putText(image, text, at, cv2.FONT_HERSHEY_SIMPLEX, scale, colour, 1, cv2.LINE_AA)
+        text = f"{subject.track_id} {state}"
+        (width, height), below = cv2.getTextSize(text, font, scale, stroke)
+        x, y = min(x0, image.shape[1] - width), max(y0 - below, height + below)
+        cv2.rectangle(image, (x, y - height - below), (x + width, y + below), colour, cv2.FILLED)
+        cv2.putText(image, text, (x, y), font, scale, (0, 0, 0), stroke, cv2.LINE_AA)
     return image
