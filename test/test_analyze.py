@@ -18,6 +18,7 @@ from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 from zoo_ar.video import Footage, split_eyes
 from zoo_tools.cli import main
+from zoo_tools.evaluation.tracks import read_tracks
 
 HEADER = "frame,time_s,image,track_id,x,y,width,height,score,species,species_score,action,direction,action_score"  # noqa: E501
 
@@ -176,13 +177,16 @@ def test_a_bags_damaged_images_are_named_and_the_rest_keep_their_numbers(zoo_vid
     images = [message for topic, _, message in bag if topic == "/rig/left/image_raw"]
     for number in (0, 7):
         images[number].data = images[number].data[:9]
-    (result,) = zoo_tools.analyze(write_bag(tmp_path / "zoo", bag), tmp_path / "out", export="mot")
+    source = write_bag(tmp_path / "zoo", bag)
+    (result,) = zoo_tools.analyze(source, tmp_path / "out", export=["mot", "bag"])
     warning = "left out 2 of 10 frames, the first being frame 0: "
     assert warning in str(result) and warning in result.report.read_text()
     assert [(row["frame"], row["time_s"]) for row in rows(result.folder)][-3:] == [
         *(("6", "0.4000"), ("8", "0.5333"), ("9", "0.6000"))
     ]
     assert (result.folder / "mot.txt").read_text().splitlines()[-1].startswith("10,1,")
+    scored = read_tracks(result.folder / "results").frames
+    assert [number for number in scored if scored[number]][-3:] == [6, 8, 9]
 
 
 def test_a_bag_with_no_sound_image_fails_with_the_cause(tmp_path):

@@ -223,8 +223,8 @@ def test_a_stray_stamp_and_a_damaged_image_move_no_other_frame(tmp_path, stray):
     write_bag(tmp_path / "a", [("/a", START + n * PERIOD, one) for n, one in enumerate(images)])
     recording = open_input(tmp_path / "a")
     read = [(frame.number, frame.time) for frame, _ in recording.run(Witness())]
-    assert read == [(n, n * PERIOD / SECOND) for n in (0, 1, 2, 4, 6, 7)]
-    assert (recording.left_out, recording.first_fault) == (2, "frame 3: its stamp is out of order")
+    assert read == [(n, pytest.approx(n * PERIOD / SECOND)) for n in (0, 1, 2, 3, 4, 6, 7)]
+    assert recording.left_out == 1 and recording.first_fault.startswith("frame 5: ")
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:99], lambda data: b"\0\1" + b"\x55" * 99])
@@ -249,12 +249,20 @@ def test_a_damaged_first_image_is_left_out_offline_and_in_a_replay(tmp_path, dam
         ([0] * 5, [0, 1, 2, 3, 4]),
         ([7] * 5, [0, 1, 2, 3, 4]),
         ([7, 8, 9, 7, 8], [0, 1, 2, 3, 4]),
-        ([1, 2, 10**9, 10**9 + 1, 10**9 + 2], [0, 1, 3, 4]),  # A jump needs a second stamp.
+        ([1, 2, 10**9, 10**9 + 1, 10**9 + 2], [0, 1, 2, 3, 4]),
+        ([7, 7, 9, 9, 11, 11], [0, 1, 2, 3, 4, 5]),
     ],
 )
 def test_time_runs_on_through_stamps_that_are_missing_or_jump(tmp_path, stamps, times):
     rows = [("/a", (50 + i) * SECOND, image(s * SECOND, picture(i))) for i, s in enumerate(stamps)]
     assert [frame.time for frame in frames(write_bag(tmp_path / "a", rows))] == times
+
+
+def test_a_clock_that_is_set_back_a_little_costs_no_frame(tmp_path):
+    stamps = [START + (n - 4 * (n > 5)) * PERIOD for n in range(14)]
+    rows = [("/a", START + n * PERIOD, image(s, picture(0))) for n, s in enumerate(stamps)]
+    times = [frame.time for frame in frames(write_bag(tmp_path / "a", rows))]
+    assert times == pytest.approx(np.arange(14) * PERIOD / SECOND)
 
 
 def test_analysis_repeats_exactly_and_its_bag_has_the_original_headers(tmp_path, zoo_video):

@@ -44,6 +44,8 @@ class SourceFrame(Frame):
     frame_id: str = topics.LEFT_FRAME
     poses: Sequence[tuple[float, Pose]] = ()
     """Those that have come since the last frame, with their times."""
+    left_out: Sequence[int] = ()
+    """The stamps of the damaged frames since the last one."""
 
     @classmethod
     def of(cls, number: int, view: View) -> "SourceFrame":
@@ -119,7 +121,7 @@ class _Film(Recording):
 
 
 class _BagRecording(Recording):
-    """As on the live graph, a damaged image and one whose stamp is out of line are left out."""
+    """As on the live graph, a damaged image is left out."""
 
     def __init__(self, path: Path, settings: InputSettings) -> None:
         if settings.image_topic == NONE:
@@ -139,6 +141,7 @@ class _BagRecording(Recording):
         self.left_out, self.first_fault = 0, ""
         clock, numbers = _Clock(self._origin, self.fps), itertools.count()
         poses: deque[Message] = deque(maxlen=MOST_POSES)
+        damaged: list[int] = []
         with closing(Bag(self._path)) as bag:
             for event in shots(bag, self._choice):
                 if not isinstance(event, Shot):
@@ -147,33 +150,40 @@ class _BagRecording(Recording):
                 number, stamp = next(numbers), event.left.stamp()
                 try:
                     frame, (frame_id, _) = event.decode(0.0)
-                    time = clock.time_of(number, event.left)
                 except ZooError as error:
+                    damaged.append(stamp)
                     self.left_out += 1
                     self.first_fault = self.first_fault or f"frame {number}: {error}"
                     continue
+                time = clock.time_of(number, event.left)
                 view = self._viewer.view(replace(frame, time=time), event.cameras)
                 timed = [(time + offset, pose) for offset, pose in _poses_near(stamp, poses)]
+                whole = SourceFrame.of(number, view)
+                yield replace(whole, stamp=stamp, frame_id=frame_id, poses=timed, left_out=damaged)
+                damaged = []
                 poses.clear()
-                yield replace(
-                    SourceFrame.of(number, view), stamp=stamp, frame_id=frame_id, poses=timed
-                )
 
 
 class _Clock:
-    """The nodes' Timeline, in seconds from `origin`. Where that starts anew, this runs on."""
+    """The nodes' Timeline, in seconds from `origin`. Where that starts anew, this runs on.
+
+    A stamp that the nodes would drop is replaced, so that its frame is kept.
+    """
 
     def __init__(self, origin: int, fps: float) -> None:
         self._timeline, self._origin, self._fps = Timeline(), origin, fps
-        self._number, self._time, self._shift = 0, 0.0, 0.0
+        self._number, self._time, self._arrival, self._shift = 0, 0.0, 0.0, 0.0
 
     def time_of(self, number: int, image: Message) -> float:
         stamp, arrival = ((time - self._origin) / SECOND for time in (image.stamp(), image.time))
-        if not self._timeline.admit(stamp, arrival):
-            raise ZooError("its stamp is out of order")
-        if not 0 < self._timeline.time + self._shift - self._time < LONGEST_PAUSE:
-            self._shift = self._time + (number - self._number) / self._fps - self._timeline.time
-        self._number, self._time = number, self._timeline.time + self._shift
+        step, waited = (number - self._number) / self._fps, arrival - self._arrival
+        if self._timeline.admit(stamp, arrival):
+            if not 0 < self._timeline.time + self._shift - self._time < LONGEST_PAUSE:
+                self._shift = self._time + step - self._timeline.time
+            self._time = self._timeline.time + self._shift
+        else:
+            self._time += waited if step / 3 < waited < step else step
+        self._number, self._arrival = number, arrival
         return self._time
 
 

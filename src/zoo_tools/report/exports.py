@@ -24,7 +24,13 @@ class ResultsBag:
         self._writer = BagWriter(path)
 
     def add(self, frame: SourceFrame, animals: Sequence[Animal]) -> None:
-        header = exact_header(frame.stamp, frame.frame_id, bag_message)
+        """A damaged frame gets empty results, as readers count the messages."""
+        for stamp in frame.left_out:
+            self._write(stamp, frame, ())
+        self._write(frame.stamp, frame, animals)
+
+    def _write(self, stamp: int, frame: SourceFrame, animals: Sequence[Animal]) -> None:
+        header = exact_header(stamp, frame.frame_id, bag_message)
         located = messages.detections_3d_message(animals, header, frame.camera, bag_message)
         for name, message in (
             (topics.DETECTIONS_3D, located),
@@ -32,7 +38,7 @@ class ResultsBag:
             (topics.DETECTIONS, messages.detections_message(animals, header, bag_message)),
         ):
             topic = Topic(f"/{name}", message.__msgtype__)
-            self._writer.write(Message(topic, max(frame.stamp, 0), encode(message)))
+            self._writer.write(Message(topic, max(stamp, 0), encode(message)))
 
     def close(self) -> None:
         self._writer.close()
