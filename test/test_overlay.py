@@ -14,9 +14,9 @@ from cascade_node.appearance import BACKGROUND
 from cascade_node.models import load_models
 from overlay_node.guide import Guide
 from overlay_node.layout import Layout, Request
-from overlay_node.overlay import COLOURS, Overlay
+from overlay_node.overlay import Overlay
 from overlay_node.settings import OverlaySettings
-from overlay_node.text import Typesetter
+from overlay_node.text import COLOURS, Typesetter
 from zoo_ar import boxes
 from zoo_ar.camera import Camera
 from zoo_ar.errors import ZooError

@@ -11,12 +11,10 @@ from overlay_node.gaze import Gaze
 from overlay_node.guide import Guide
 from overlay_node.layout import Layout, Request, in_view
 from overlay_node.settings import OverlaySettings
-from overlay_node.text import Colour, Typesetter
+from overlay_node.text import Colour, Typesetter, track_colour
 from zoo_ar import boxes
 from zoo_ar.camera import Camera
 from zoo_ar.values import Animal, Array, Frame
-
-COLOURS = ((255, 214, 64), (94, 224, 255), (140, 255, 140), (255, 150, 200), (255, 168, 96))
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class _Shown:
 
     @property
     def colour(self) -> Colour:
-        return COLOURS[(self.animal.track_id - 1) % len(COLOURS)]
+        return track_colour(self.animal.track_id)
 
 
 class Overlay:

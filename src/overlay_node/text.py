@@ -13,7 +13,12 @@ from zoo_ar.files import shipped
 from zoo_ar.values import Array
 
 PLATE = (14, 18, 22, 215)
+COLOURS = ((255, 214, 64), (94, 224, 255), (140, 255, 140), (255, 150, 200), (255, 168, 96))
 Colour = tuple[int, int, int]
+
+
+def track_colour(track_id: int) -> Colour:
+    return COLOURS[(track_id - 1) % len(COLOURS)]
 
 
 class Typesetter:

@@ -12,8 +12,7 @@ import numpy as np
 
 from overlay_node.guide import Guide
 from overlay_node.layout import Layout, Request
-from overlay_node.overlay import COLOURS
-from overlay_node.text import Typesetter
+from overlay_node.text import Typesetter, track_colour
 from zoo_ar.images import shrink
 from zoo_ar.values import Animal, Array, Frame
 from zoo_ar.video import VideoWriter
@@ -56,7 +55,7 @@ class _Painter:
         labels, requests = {}, []
         for animal in animals:
             key, box = animal.track_id, (np.array(animal.box) * scale).round()
-            colour = COLOURS[(key - 1) % len(COLOURS)]
+            colour = track_colour(key)
             x0, y0, x1, y1 = map(int, box)
             for inset in range(self._line):
                 corners = (x0 + inset, y0 + inset), (x1 - 1 - inset, y1 - 1 - inset)
