@@ -74,14 +74,15 @@ def test_only_another_drivers_topics_are_read_over_udp():
     assert UDP_TOPICS not in plan(theirs).environment
     assert not plan({"source": "none"}).environment[UDP_TOPICS]
     assert plan(theirs | {"source": "none"}).environment[UDP_TOPICS].split() == [
-        *("/cam/camera_info", "/cam/left", "/zoo/eye/camera_info", "/zoo/eye/image/compressed")
+        *("/cam/camera_info", "/cam/left", "/cam/left/compressed"),
+        *("/zoo/eye/camera_info", "/zoo/eye/image/compressed"),
     ]
 
 
-@pytest.mark.parametrize("distro", ["", "humble", "jazzy", "lyrical"])
+@pytest.mark.parametrize("distro", ["humble", "jazzy", "lyrical"])
 def test_only_jazzys_fast_dds_is_given_a_throughput_limit(distro):
     root = ElementTree.fromstring(fitted(shipped("config/dds/local.xml"), distro, ["/cam/left"]))
-    assert len(root.findall(".//{*}throughputController")) == (distro in ("", "jazzy"))
+    assert len(root.findall(".//{*}throughputController")) == (distro == "jazzy")
     assert {address.text for address in root.findall(".//{*}address")} == {"127.0.0.1"}
 
 

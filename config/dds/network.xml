@@ -7,6 +7,8 @@
       <type>SHM</type>
       <segment_size>33554432</segment_size>
       <maxMessageSize>8388608</maxMessageSize>
+      <!-- Under the watchdog's period of 1 s, so a killed node's port is given up within 2 s. -->
+      <healthy_check_timeout_ms>700</healthy_check_timeout_ms>
     </transport_descriptor>
     <transport_descriptor>
       <transport_id>udp</transport_id>

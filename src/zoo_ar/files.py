@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 
 from zoo_ar.errors import ZooError
@@ -84,6 +83,8 @@ def _refuse_repeats(keys: Iterable[yaml.ScalarNode]) -> None:
 @contextmanager
 def open_arrays(path: Path, largest: int) -> Iterator[Any]:
     """An .npz file of at most `largest` bytes, unpacked. A failure in the block is damage."""
+    import numpy as np  # Too slow to import for `--help`.
+
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             if sum(entry.file_size for entry in arrays.zip.infolist()) > largest:
@@ -93,6 +94,11 @@ def open_arrays(path: Path, largest: int) -> Iterator[Any]:
         raise
     except Exception:  # The failures of zipfile, zlib and NumPy's parser share no narrower base.
         raise ZooError(f"{path}: missing or damaged") from None
+
+
+def is_taken(path: Path) -> bool:
+    """Whether there is anything at `path` but an empty folder."""
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
 
 
 def claim(paths: Iterable[Path], overwrite: bool) -> None:

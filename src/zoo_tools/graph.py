@@ -20,14 +20,14 @@ from hmd_driver.settings import DriverSettings
 from overlay_node.settings import OverlaySettings
 from posture_node.settings import PostureSettings
 from zoo_ar.errors import ZooError
-from zoo_ar.files import shipped
+from zoo_ar.files import is_taken, shipped
 from zoo_ar.ros import topics
 from zoo_ar.ros.dds import UDP_TOPICS
 from zoo_ar.settings import parse, refuse_unknown, setting
 from zoo_tools.environment import node_environment
 from zoo_tools.parameter_file import read_parameters
 
-RESTART_DELAY = 0.2
+RESTART_DELAY = 0.05
 START_UP = 10.0
 NODES: dict[str, type] = {
     "hmd_driver": DriverSettings,
@@ -81,7 +81,7 @@ class Plan:
             return self.nodes[name]
         key, first = self.outputs[name]
         later = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
-        free = next(path for path in chain([first], later) if not _taken(path))
+        free = next(path for path in chain([first], later) if not is_taken(path))
         return [*self.nodes[name], "-p", f"{key}:={_yaml(str(free))}"]
 
 
@@ -108,7 +108,7 @@ def plan(arguments: Mapping[str, str]) -> Plan:
         if name in started and given[name].get(key)
     }
     for key, path in outputs.values():
-        if _taken(path):
+        if is_taken(path):
             raise ZooError(f"{path} exists already, and is never written over; change {key}")
     if driver.recorded_results and graph.cascade_node:
         raise ZooError("recorded_results would mix with fresh ones: add cascade_node:=false")
@@ -152,14 +152,11 @@ def _remappings(graph: GraphSettings, raw: bool) -> Iterator[str]:
         yield from ("-r", f"{image}:={base if raw else target}", "-r", f"{info}:={beside}")
 
 
-def _taken(path: Path) -> bool:
-    return path.exists() and (not path.is_dir() or any(path.iterdir()))
-
-
 def _outside_topics(graph: GraphSettings) -> Iterator[str]:
     """The full names of the camera's topics, unless they are those of our own driver."""
     for image in {graph.left_image, graph.right_image} - {"", topics.LEFT, topics.RIGHT}:
-        for name in (image, topics.info_topic(image)):
+        compressed = image.removesuffix(topics.COMPRESSED) + topics.COMPRESSED  # For the recorder.
+        for name in (image, compressed, topics.info_topic(image)):
             yield str(PurePosixPath("/", graph.namespace, name))
 
 

@@ -5,7 +5,7 @@ from mimetypes import guess_type
 from pathlib import Path, PurePath
 
 from zoo_ar.errors import ZooError
-from zoo_ar.files import read_yaml
+from zoo_ar.files import is_taken, read_yaml
 
 METADATA, METADATA_KEY = "metadata.yaml", "rosbag2_bagfile_information"
 PART = re.compile(r"(?P<name>.*?)(_(?P<number>\d+))?\.(mcap|db3|bag)(\.zstd)?", re.I | re.S)
@@ -46,5 +46,5 @@ def _visible(folder: Path) -> list[str]:
 
 
 def refuse_existing(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if is_taken(folder):
         raise ZooError(f"{folder} exists already, and a bag is never written over anything")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -36,7 +37,7 @@ def fitted(profile: Path, distro: str, topics: Iterable[str]) -> str:
     address = "<address>127.0.0.1</address>" if profile.stem == "local" else ""
     readers = "".join(UDP_READER.format(topic=topic, address=address) for topic in topics)
     text = profile.read_text().replace("</profiles>", readers + "</profiles>")
-    return text.replace("</rtps>", LATE_GREETING + "</rtps>") if distro in ("", "jazzy") else text
+    return text.replace("</rtps>", LATE_GREETING + "</rtps>") if distro == "jazzy" else text
 
 
 @contextmanager
@@ -47,7 +48,15 @@ def fitted_profile() -> Iterator[None]:
             profile = Path(os.environ.get(name, ""))
             if profile.parent == shipped("config/dds"):
                 file = stack.enter_context(NamedTemporaryFile("w", suffix=".xml"))
-                file.write(fitted(profile, os.environ.get("ROS_DISTRO", ""), udp_topics()))
+                file.write(fitted(profile, _distro(), udp_topics()))
                 file.flush()
                 os.environ[name] = file.name
+                stack.callback(os.environ.update, {name: str(profile)})
         yield
+
+
+def _distro() -> str:
+    """ROS from PyPI names none, and `standalone/` pins it to Jazzy."""
+    if any(distributions(name="zoo-ar-standalone")):
+        return "jazzy"
+    return os.environ.get("ROS_DISTRO", "")

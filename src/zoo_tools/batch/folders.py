@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from zoo_ar.errors import ZooError
-from zoo_ar.files import whole
+from zoo_ar.files import is_taken, whole
 from zoo_tools.batch import digests
 from zoo_tools.batch.job import EXTRAS, NOT_FOR_PHOTOS, REPORT, Job, Summary, name_of
 from zoo_tools.report.tables import BOUTS, BUDGET, DETECTIONS
@@ -135,9 +135,7 @@ def _update(folder: Path, draft: Path, record: Record) -> None:
 
 
 def _is_free(folder: Path) -> bool:
-    return not folder.is_symlink() and (
-        not any(folder.iterdir()) if folder.is_dir() else not folder.exists()
-    )
+    return not folder.is_symlink() and not is_taken(folder)
 
 
 def _belongs(folder: Path, source: Path) -> bool:

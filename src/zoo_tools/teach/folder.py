@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from cascade_node.appearance import BACKGROUND
 from cascade_node.models import DESCRIPTION
 from zoo_ar.errors import ZooError
+from zoo_ar.files import is_taken
 from zoo_ar.values import DIRECTIONS, UNKNOWN_SPECIES
 from zoo_tools.sheets import plain_name
 
@@ -45,7 +46,7 @@ def copy_models(base: Path, out: Path) -> None:
 def new_models(base: Path, out: Path, overwrite: bool) -> Iterator[Path]:
     """A copy of `base` to change, which becomes `out` only if the block succeeds."""
     out = out.resolve()
-    taken = out.exists() and not (out.is_dir() and not any(out.iterdir()))
+    taken = is_taken(out)
     if taken and not (out / DESCRIPTION).is_file():
         raise ZooError(f"{out} exists already, and is not a model folder; choose another")
     if taken and not overwrite:
