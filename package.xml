@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>zoo_ar</name>
-  <version>0.1.0</version>
+  <version>0.1.1</version>
   <description>Finds animals, names them and shows what they do in a stereo headset.</description>
   <maintainer email="maintainers@zoo-ar.invalid">zoo_ar maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -12,7 +12,7 @@ SHARED = [
 
 setup(
     name="zoo_ar",
-    version="0.1.0",
+    version="0.1.1",
     description="Finds animals, names them and shows what they do in a stereo headset.",
     license="Apache-2.0",
     python_requires=">=3.10",
