@@ -11,8 +11,13 @@ from pathlib import Path
 
 if os.environ.get("ROS_DISTRO"):
     sys.exit("A ROS install is sourced. Build with colcon (docs/install.md), or use a fresh shell.")
-if (sys.platform, platform.machine()) != ("linux", "x86_64") or sys.version_info[:2] < (3, 10):
-    sys.exit("The ROS 2 wheels need Linux on x86-64 and Python 3.10 or later. See docs/install.md.")
+if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+    sys.exit("The ROS 2 wheels need Linux on x86-64. See docs/install.md.")
+if not (3, 10) <= sys.version_info[:2] <= (3, 14):
+    sys.exit(
+        f"The ROS 2 wheels are for Python 3.10 to 3.14, and this is {platform.python_version()}. "
+        "Install python3.14, or name another: make setup PYTHON=python3.12"
+    )
 
 PRESENT = {
     "g++": shutil.which("g++"),
