@@ -132,8 +132,9 @@ def plan(arguments: Mapping[str, str]) -> Plan:
 
 
 def should_restart(status: int, lived: float) -> bool:
-    """A node that was killed starts again. One that ends, or crashes at once, ends the graph."""
-    return -status in (signal.SIGKILL, signal.SIGTERM) or (status < 0 and lived > START_UP)
+    """A killed or stuck node starts again. One that ends, or crashes at once, ends the graph."""
+    killed = -status in (signal.SIGKILL, signal.SIGTERM, signal.SIGVTALRM)
+    return killed or (status < 0 and lived > START_UP)
 
 
 def grace(name: str) -> float:

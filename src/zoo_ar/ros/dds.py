@@ -1,12 +1,14 @@
 """Fits the shipped Fast DDS profile to this ROS version, and to the graph's camera."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from zoo_ar.errors import ZooError
 from zoo_ar.files import shipped
 
 PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
@@ -19,6 +21,8 @@ kills clog another driver's default 512 KB, and its images then reach nobody.
 UDP_READER = """<data_reader profile_name="{topic}">
 <unicastLocatorList><locator><udpv4>{address}</udpv4></locator></unicastLocatorList>
 </data_reader>"""
+OWN_PORTS = range(61000, 65536)
+"""Above those that Linux hands out. Behind a firewall, only DDS's usual ports may be open."""
 LATE_GREETING = """<throughputController>
 <bytesPerPeriod>2000000000</bytesPerPeriod><periodMillisecs>1000</periodMillisecs>
 </throughputController>"""
@@ -33,8 +37,10 @@ def udp_topics() -> list[str]:
     return os.environ.get(UDP_TOPICS, "").split()
 
 
-def fitted(profile: Path, distro: str, topics: Iterable[str]) -> str:
-    address = "<address>127.0.0.1</address>" if profile.stem == "local" else ""
+def fitted(profile: Path, distro: str, topics: Sequence[str]) -> str:
+    address = ""
+    if topics and profile.stem == "local":
+        address = f"<address>127.0.0.1</address><port>{_own_port()}</port>"
     readers = "".join(UDP_READER.format(topic=topic, address=address) for topic in topics)
     text = profile.read_text().replace("</profiles>", readers + "</profiles>")
     return text.replace("</rtps>", LATE_GREETING + "</rtps>") if distro == "jazzy" else text
@@ -53,6 +59,18 @@ def fitted_profile() -> Iterator[None]:
                 os.environ[name] = file.name
                 stack.callback(os.environ.update, {name: str(profile)})
         yield
+
+
+def _own_port() -> int:
+    """A port at which nothing arrives that was meant for a killed node.
+
+    A reliable reader that first hears the tail of someone else's frame can spin for ever.
+    """
+    for index in range(os.getpid(), os.getpid() + len(OWN_PORTS)):
+        with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
+            probe.bind(("127.0.0.1", port := OWN_PORTS[index % len(OWN_PORTS)]))
+            return port
+    raise ZooError("no UDP port can be opened on 127.0.0.1; is the loopback interface up?")
 
 
 def _distro() -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -19,8 +20,10 @@ from zoo_ar.ros.silence import OWN_PUBLISHERS
 from zoo_ar.ros.topics import COMPRESSED, LEFT
 from zoo_ar.values import Array
 
-FIRST_LOOKS, QUICK_LOOK = 20, 0.1
-"""How often, and how many seconds apart, a new node looks for its publishers."""
+FIRST_LOOKS, QUICK_LOOK = 40, 0.05
+"""How often, and how many seconds apart, a new subscription looks for its publishers."""
+PAUSE = 2
+"""Looks from one subscription to the next, so that it hears no part of the last one's frames."""
 
 
 def subscribe_images(
@@ -48,22 +51,26 @@ def subscribe_images(
                 node.warn(f"the stamps on {name} stand still; going by arrival, with no range")
         store(message.header, image)
 
-    subscription, looks = node.subscribe(kind, topic, take, depth), 0
+    subscription: Subscription | None = node.subscribe(kind, topic, take, depth)
+    reliability, looks = ReliabilityPolicy.BEST_EFFORT, 0
     if topic == LEFT:
         node.silence.expect(LEFT)
 
     def adapt() -> None:
-        nonlocal subscription, looks
-        if (looks := looks + 1) == FIRST_LOOKS:
-            timer.timer_period_ns = round(IDLE_WAIT * 1e9)
+        nonlocal subscription, reliability, looks
+        looks += 1
         ends = node.get_publishers_info_by_topic(name)
         reliable = all(e.qos_profile.reliability == ReliabilityPolicy.RELIABLE for e in ends)
         lossy = raw_over_udp or all(end.node_name not in OWN_PUBLISHERS for end in ends)
         wanted = ReliabilityPolicy["RELIABLE" if reliable and lossy else "BEST_EFFORT"]
-        if ends and wanted != subscription.qos_profile.reliability:
+        if subscription and ends and wanted != reliability:
             node.destroy_subscription(subscription)
-            quality = QoSProfile(depth=depth, reliability=wanted)
+            subscription, reliability, looks = None, wanted, 0
+        elif not subscription and looks == PAUSE:
+            quality = QoSProfile(depth=depth, reliability=reliability)
             subscription = node.subscribe_with(kind, topic, take, quality)
+        timer.timer_period_ns = round(1e9 * (QUICK_LOOK if looks < FIRST_LOOKS else IDLE_WAIT))
+        timer.reset()
 
     timer = node.create_timer(QUICK_LOOK, adapt, clock=node.steady)
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import signal
 import time
 from collections.abc import Callable, Collection
 from dataclasses import asdict, fields
@@ -26,6 +27,11 @@ from zoo_ar.timeline import Timeline
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 IDLE_WAIT, WARN_EVERY = 1.0, 10.0
+STUCK = 5.0
+"""Seconds of processor time for taking one message, after which the kernel ends the node.
+
+Fast DDS can spin for ever on a half-received frame, and no Python runs meanwhile.
+"""
 
 
 class ZooNode(Node, Generic[Settings]):
@@ -63,6 +69,7 @@ class ZooNode(Node, Generic[Settings]):
         raise NotImplementedError
 
     def _set(self, parameters: list[Parameter]) -> SetParametersResult:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)  # Loading models may take long.
         values = asdict(self.settings)  # type: ignore[call-overload]
         values |= {given.name: given.value for given in parameters if given.name in values}
         try:
@@ -123,7 +130,11 @@ class ZooNode(Node, Generic[Settings]):
     def receive_one(self, timeout: float) -> bool:
         """Whether a message came. Topics take turns only while the timeout stays the same."""
         before = self._received
-        self._spinner.spin_once(timeout_sec=timeout)
+        signal.setitimer(signal.ITIMER_VIRTUAL, STUCK)
+        try:
+            self._spinner.spin_once(timeout_sec=timeout)
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         return self._received > before
 
     @property
