@@ -177,15 +177,19 @@ def _plain(image: Array) -> Array:
     return cv2.resize(cv2.medianBlur(small, 21), (width, height)).astype(np.float32)
 
 
+def _parts(mask: Array) -> tuple[int, Array]:
+    return cv2.connectedComponents(mask)
+
+
 def _outlined(mask: Array, score: Array) -> Array:
     """The connected parts of a mask along whose outline the score adds up to more than zero."""
-    count, parts = cv2.connectedComponents(mask)
+    count, parts = _parts(mask)
     rim = mask > cv2.erode(mask, SPECK)
-    return _mask(np.bincount(parts[rim], score[rim], count) > 0).take(np.asarray(parts))
+    return _mask(np.bincount(parts[rim], score[rim], count) > 0).take(parts)
 
 
 def _touched(mask: Array, other: Array, share: float) -> Array:
     """The connected parts of a mask that have more than this share of their pixels in the other."""
-    count, parts = cv2.connectedComponents(mask)
+    count, parts = _parts(mask)
     areas, inside = (np.bincount(parts[m > 0], minlength=count) for m in (mask, mask & other))
-    return _mask(inside > share * areas).take(np.asarray(parts))
+    return _mask(inside > share * areas).take(parts)

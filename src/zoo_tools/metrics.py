@@ -154,7 +154,7 @@ def accuracy(confusion: Array) -> float:
 def class_mean(confusion: Array) -> float:
     """The mean recall of the classes that occur."""
     totals = confusion.sum(1)
-    return ratio((np.diag(confusion) / np.maximum(totals, 1)).sum(), (totals > 0).sum())
+    return ratio((np.diag(confusion) / np.maximum(totals, 1)).sum(), int((totals > 0).sum()))
 
 
 def reliability(scores: Sequence[float] | Array, hits: Sequence[bool] | Array) -> Array:
