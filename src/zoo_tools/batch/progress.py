@@ -1,6 +1,7 @@
 """Progress on standard error: a bar in a terminal, and otherwise a line now and then."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterable
 
@@ -13,12 +14,19 @@ LINE_PERIOD = 10.0
 BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 
 
+class Bar(tqdm):
+    """From Python 3.14 on, the lock of a plain tqdm starts a process of its own."""
+
+
+Bar.set_lock(threading.RLock())
+
+
 class Progress:
     def __init__(self, inputs: int, shown: bool) -> None:
         self._inputs, self._shown = inputs, shown
         self._done = self._frames = 0
         self._began = self._line_due = time.monotonic()
-        self._bar = tqdm(
+        self._bar = Bar(
             total=inputs, bar_format=BAR, leave=False, smoothing=0, disable=None if shown else True
         )
 
@@ -38,7 +46,7 @@ class Progress:
 
     def say(self, line: str) -> None:
         if self._shown:
-            tqdm.write(line, sys.stderr)
+            Bar.write(line, sys.stderr)
 
     def close(self) -> None:
         self._bar.close()
