@@ -64,7 +64,7 @@ def test_a_video_is_read_as_a_player_shows_it(name, count, size, corner):
 def test_each_frame_keeps_its_own_time(name):
     times = [frame.time for frame in Footage(MEDIA / name)]
     assert len(times) == 13 and all(np.diff(times) > 0)
-    assert times[8:11] == pytest.approx([0.8, 0.9, 1.2])
+    assert times[8:] == pytest.approx([0.8, 0.9, 1.2, 1.5, 1.8])
 
 
 @pytest.mark.parametrize("name", ["zoo é 動物.MOV", "100%d.mov", "http:x.mov", b"caf\xe9.mov"])

@@ -147,6 +147,7 @@ def test_landmarks_without_pixels_are_clicked_in_a_window(calibrate, tmp_path):
     write_calibration(tmp_path / "lens", LENS, None)
     np.savetxt("marks.csv", POINTS[:4], "%g", ",", header="x,y,z", comments="")
     np.save("pixels.npy", TRUE.project(POINTS[:4]))
-    subprocess.run(["xvfb-run", "-a", sys.executable, "-c", CLICKER], check=True, timeout=120)
+    screen = ["xvfb-run", "-a", "-s", "-screen 0 1280x1024x24 -noreset"]  # A reset refuses clients.
+    subprocess.run([*screen, sys.executable, "-c", CLICKER], check=True, timeout=120)
     assert floor_error() < 2
     assert np.isfinite(read_landmarks(tmp_path / "camera" / "landmarks.csv")).all()

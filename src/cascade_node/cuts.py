@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from zoo_ar.images import resize
 from zoo_ar.values import Array
 
 SIZE = (48, 36)
@@ -18,7 +19,7 @@ class CutWatch:
 
     def is_cut(self, image: Array, step: Array) -> bool:
         """Whether the picture has nothing in common with the last, moved by the camera's `step`."""
-        sampled = cv2.resize(image, (SIZE[0] * 2, SIZE[1] * 2))
+        sampled = resize(image, (SIZE[0] * 2, SIZE[1] * 2))
         now = cv2.cvtColor(cv2.resize(sampled, SIZE), cv2.COLOR_BGR2GRAY).astype(np.float32)
         last, self._last = self._last, now
         if last is None or (change := cv2.norm(now, last, cv2.NORM_L1) / now.size) < LEAST_CHANGE:

@@ -13,6 +13,7 @@ from zoo_ar.values import Array
 
 LONGEST_SIDE = 8192
 """Pixels, of an image in a message. Every node decodes it, so it is less than for a file."""
+JPEG_END = b"\xff\xd9"
 NUMERIC = {"32FC2": ("f4", 2), "64FC1": ("f8", 1)}
 BAYER = {
     "rggb": cv2.COLOR_BayerBG2BGR,
@@ -47,10 +48,9 @@ def to_bgr(image: Any) -> Array:
     pixels = _view(image, kind, channels)
     if kind == "u2":
         pixels = (pixels >> 8).astype(np.uint8)
-    try:
-        return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
-    except cv2.error:
-        raise ZooError(f"{image.width}×{image.height} is no size for {image.encoding}") from None
+    if channels == 2 and image.width % 2:  # OpenCV 4.5 and 4.6 would write past the picture's end.
+        raise ZooError(f"{image.width}×{image.height} is no size for {image.encoding}")
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
 def to_numbers(image: Any, encoding: str) -> Array:
@@ -67,8 +67,10 @@ def to_numbers(image: Any, encoding: str) -> Array:
 def _decode(data: bytes, name: str) -> Array:
     """The bytes say what they are, whatever the format's `name`. Their size is checked first."""
     try:
-        header = Image.open(io.BytesIO(data), formats=FORMATS)
+        header = Image.open(stream := io.BytesIO(data), formats=FORMATS)
         _check_size(*header.size)
+        if header.format == "JPEG":  # OpenCV 4.5 and 4.6 would make up what is cut off.
+            data.index(JPEG_END, stream.tell())
         header.verify()  # Or libpng would print a line for every broken frame.
         flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
         decoded = cv2.imdecode(np.frombuffer(data, np.uint8), flags)

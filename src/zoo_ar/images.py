@@ -84,13 +84,17 @@ def _bgr(photo: Image.Image) -> Array:
     return cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR)
 
 
-def shrink(image: Array, size: tuple[int, int]) -> Array:
-    """Resize to (width, height) without aliasing, several times faster than INTER_AREA."""
+def resize(image: Array, size: tuple[int, int]) -> Array:
     if image.shape[:2] == (1, 1):  # Humble's OpenCV 4.5 takes no single pixel of several channels.
         return image.repeat(size[1], 0).repeat(size[0], 1)
+    return cv2.resize(image, size)
+
+
+def shrink(image: Array, size: tuple[int, int]) -> Array:
+    """Resize to (width, height) without aliasing, several times faster than INTER_AREA."""
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    return cv2.resize(image, size)
+    return resize(image, size)
 
 
 def crop(image: Array, box: Array | list[float]) -> Array:

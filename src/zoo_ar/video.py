@@ -50,13 +50,16 @@ class Footage:
             yield Frame(index / self.fps, read_image(path), name=path.name)
         if self._images:
             return
-        video, time = _open(self.path), -math.inf
+        video, time, step = _open(self.path), -math.inf, 1 / self.fps
         # OpenCV 4.6, which Jazzy has, turns a phone's upright video the wrong way round.
         quarter_turn = video.get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
         upside_down = quarter_turn and cv2.__version__.startswith("4.6.")
         while (image := video.read()[1]) is not None:
             stated = max(video.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0.0)
-            time = stated if stated > time else time + 1 / self.fps
+            if stated > time:
+                time, step = stated, stated - time if time >= 0 else step
+            else:  # OpenCV 4.5 and 4.6 state no time for a video's last frames.
+                time += 1 / self.fps if stated else step
             yield Frame(time, cv2.rotate(image, cv2.ROTATE_180) if upside_down else image)
 
 
