@@ -77,6 +77,7 @@ BROKEN_RAW = {
     "cut off": lambda image: raw(image, "bgr8", data=bytes(99)),
     "'16UC1' is not a camera picture": lambda image: raw(grey(image).astype("u2"), "16UC1"),
     "'32FC1' is not a camera picture": lambda image: raw(grey(image).astype("f4"), "32FC1"),
+    "5×4 is no size for yuyv": lambda _: raw(np.zeros((4, 5, 2), np.uint8), "yuyv"),
     "empty": lambda image: raw(image, "bgr8", width=0, height=0, step=0, data=b""),
     "over 8192 pixels": lambda _: raw(np.zeros((1, 8193), np.uint8), "mono8"),
 }

@@ -1,6 +1,7 @@
 """From the bytes of a sensor_msgs image to an array. Needs no ROS."""
 
 import io
+from contextlib import suppress
 from typing import Any
 
 import cv2
@@ -48,9 +49,10 @@ def to_bgr(image: Any) -> Array:
     pixels = _view(image, kind, channels)
     if kind == "u2":
         pixels = (pixels >> 8).astype(np.uint8)
-    if channels == 2 and image.width % 2:  # OpenCV 4.5 and 4.6 would write past the picture's end.
-        raise ZooError(f"{image.width}×{image.height} is no size for {image.encoding}")
-    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+    if channels != 2 or image.width % 2 == 0:  # Or OpenCV 4.5 and 4.6 write past the picture's end.
+        with suppress(cv2.error):
+            return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+    raise ZooError(f"{image.width}×{image.height} is no size for {image.encoding}")
 
 
 def to_numbers(image: Any, encoding: str) -> Array:
