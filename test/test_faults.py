@@ -169,6 +169,15 @@ def test_a_late_right_eye_is_waited_for_and_a_dead_one_is_not(period):
     assert max(delays) == stamp
 
 
+def test_parts_with_stray_stamps_are_not_hoarded_and_those_of_a_new_start_are_kept():
+    inbox, part = Inbox(), np.zeros(1)
+    for stamp in (0, 1e6, 50, 100, 3):
+        inbox.fields[stamp] = inbox.motions[stamp] = part
+    inbox.add_left(100, "", part)
+    assert inbox.take() and not inbox.take()
+    assert list(inbox.fields) == [3]
+
+
 @pytest.mark.parametrize("tracked", [True, False], ids=["pose", "no pose"])
 def test_a_right_eye_8_ms_late_gives_the_true_range_of_a_walking_animal(cascade, tracked):
     zoo = Zoo([Resident("elephant", (7, -1), 90, [Step("walking", 20)], seed=5)])

@@ -83,9 +83,15 @@ class Inbox(Generic[Tag]):
         return stamp - last > EYE_GAP / 4 and 0.6 < (stamp - last) / (last - before or 1e-9) < 1.5
 
     def _forget(self) -> None:
-        """Drop what the last frame has overtaken. What is a second older may be a new start."""
+        """Drop what the last frame has overtaken.
+
+        What is a second away may be a new start, unless it came before that frame's own parts.
+        """
         for part in (self.left, self.right, self.fields, self.motions, self._proposals):
             stamps = list(part)
-            for stamp in {*stamps[:-KEPT], *(s for s in stamps if 0 <= self._taken - s < 1)}:
+            overtaken = [stamp for stamp in stamps if 0 <= self._taken - stamp < 1]
+            before = stamps[: stamps.index(overtaken[-1])] if overtaken else []
+            strays = [stamp for stamp in before if abs(stamp - self._taken) >= 1]
+            for stamp in {*stamps[:-KEPT], *overtaken, *strays}:
                 del part[stamp]
                 self.dropped += part is self.left
