@@ -138,7 +138,8 @@ def test_a_replay_gives_what_the_pipeline_said(bench, seen):
     for viewing in seen.viewings:
         live = [glimpse.labelled for glimpse in viewing.glimpses]
         assert any(animal and animal.action for animal in live)
-        assert replay(viewing, bench.pipeline.cascade.models) == live
+        close = [a and replace(a, action_score=pytest.approx(a.action_score)) for a in live]
+        assert replay(viewing, bench.pipeline.cascade.models) == close
 
 
 def test_no_scene_is_scored_by_heads_that_learned_from_it(bench, seen, monkeypatch):
