@@ -61,18 +61,18 @@ def test_another_detector_gets_our_tracks_and_actions(graph, zoo_video):
     graph.start([sys.executable, EXAMPLES / "other_detector.py"])
     graph.launch(f"source:={zoo_video}", "loop:=true")
 
-    def walking():
+    def fits():
+        """The other detector may be discovered only after the first frames."""
+        theirs = {stamp(m): read_boxes(m) for m in proposals if m.detections}
         return [
-            m
+            iou(read_boxes(m), theirs[stamp(m)]).max()
             for m in actions
             for d in m.detections
-            if d.results[0].hypothesis.class_id == "walking_left"
+            if d.results[0].hypothesis.class_id == "walking_left" and stamp(m) in theirs
         ]
 
-    graph.until(lambda: len(walking()) > 10)
-    theirs = {stamp(m): read_boxes(m) for m in proposals if m.detections}
-    fits = [iou(read_boxes(m), theirs[stamp(m)]).max() for m in walking() if stamp(m) in theirs]
-    assert len(fits) > 5 and np.median(fits) > 0.7
+    graph.until(lambda: len(fits()) > 10)
+    assert np.median(fits()) > 0.7
     graph.until(lambda: any(d.results[0].hypothesis.score < 0.76 for d in found[-1].detections))
 
 

@@ -6,8 +6,6 @@ import cv2
 import numpy as np
 import pytest
 from films import CAST, film, frames
-from std_msgs.msg import Header
-from vision_msgs.msg import Detection3DArray
 
 from cascade_node.cascade import Cascade
 from cascade_node.linear import Linear
@@ -16,7 +14,6 @@ from cascade_node.settings import CascadeSettings
 from cascade_node.taught import action_names, blend
 from overlay_node.guide import Guide
 from zoo_ar.errors import ZooError
-from zoo_ar.ros import animals as messages
 from zoo_ar.values import ACTIONS, Animal
 from zoo_tools.cli import main
 from zoo_tools.clips import Segment, watch
@@ -117,6 +114,12 @@ def test_taught_and_built_in_chances_add_up():
 
 @pytest.mark.parametrize("typed", ["turning_left", "Dust bathing", "Grévy's zebra", "हाथी"])
 def test_names_survive_the_topics_and_the_overlay(typed):
+    pytest.importorskip("rclpy", reason="needs ROS 2: run make setup")
+    from std_msgs.msg import Header
+    from vision_msgs.msg import Detection3DArray
+
+    from zoo_ar.ros import animals as messages
+
     name = checked_name(typed)
     animal, header = Animal(1, (0, 0, 8, 8), 1, name.replace(" ", "_"), 1, name, "", 1), Header()
     sent = (
